@@ -10,7 +10,7 @@ use crate::flash::uboot;
 use crate::link::{Link, Port};
 use crate::llvm::Tool;
 use crate::target::board::{Board, LinkOptions};
-use crate::target::{Description, Target, Timing, qemu};
+use crate::target::{Target, TargetDescription, Timing, qemu};
 use crate::{events, image};
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -145,7 +145,7 @@ impl Doctor {
         Ok(())
     }
 
-    fn check_counters(&mut self, description: &Description) {
+    fn check_counters(&mut self, description: &TargetDescription) {
         let found = format!(
             "{} passes the self-test and counts {} events",
             description.cpu,

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::experiment::InstructionSet;
 use crate::target::cortex_m::Conditions;
-use crate::target::{Description, Timing};
+use crate::target::{TargetDescription, Timing};
 
 /// The `target` of every JSON document. Campaigns store it, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub struct Identity {
 impl Identity {
     /// `wanted_bits` is the vector length that the user asked for.
     pub fn of(
-        target: &Description,
+        target: &TargetDescription,
         isa: InstructionSet,
         wanted_bits: Option<u16>,
     ) -> Result<Identity> {

@@ -59,7 +59,7 @@ pub struct Profile {
     /// How long the firmware may stay silent.
     pub patience_seconds: Option<NonZeroU32>,
     #[serde(default)]
-    pub runs: Runs,
+    pub runs: RunSizes,
     pub raspberry_pi: Option<RaspberryPi>,
     pub qemu: Option<QemuMachine>,
     #[serde(default)]
@@ -97,7 +97,7 @@ pub enum Checked {
 /// Sizes to use in place of the usual ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Runs {
+pub struct RunSizes {
     /// In the shorter length.
     pub body_instructions: Option<NonZeroU16>,
     pub iterations: Option<NonZeroU32>,

@@ -80,7 +80,7 @@ fn survey(port: &Port, options: &LinkOptions) -> Result<CoreSurvey> {
     Ok(survey)
 }
 
-fn registers(identity: &handshake::Identity) -> BTreeMap<&'static str, Vec<String>> {
+fn registers(identity: &handshake::CoreIdentity) -> BTreeMap<&'static str, Vec<String>> {
     fn in_hex<T: LowerHex>(values: &[T]) -> Vec<String> {
         values.iter().map(|value| format!("{value:#x}")).collect()
     }

@@ -14,7 +14,7 @@ pub struct Greeting {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct CoreIdentity {
     pub midr: u64,
     pub revidr: u64,
     pub id_registers: IdRegisters,

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use shared::handshake::{Greeting, Identity, Limits, PROTOCOL_VERSION, Pmu};
+use shared::handshake::{CoreIdentity, Greeting, Limits, PROTOCOL_VERSION, Pmu};
 use shared::job::Job;
 use shared::layout::{CODE_ADDRESS, CODE_BYTES, setup_offset};
 use shared::platform::Substance;
@@ -113,7 +113,7 @@ impl Machine for Core<'_> {
         self.board.uart.send(bytes);
     }
 
-    fn introduce(&mut self, core: Option<u16>) -> (Greeting, Identity) {
+    fn introduce(&mut self, core: Option<u16>) -> (Greeting, CoreIdentity) {
         self.cores.move_to(core.map(usize::from));
         defmt::info!(
             "loaded at {=u64:#x}, entered at EL{=u8}, on core {=u64:#x}, timer at {=u64} Hz",
@@ -126,7 +126,7 @@ impl Machine for Core<'_> {
             defmt::warn!("found no interrupt controller");
         }
         let (vector_lengths, streaming_vector_lengths) = self.extensions.probe_vector_lengths();
-        let identity = Identity {
+        let identity = CoreIdentity {
             cortex_m: None,
             midr: MIDR_EL1.get(),
             revidr: REVIDR_EL1.get(),

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use cortex_m::peripheral::Peripherals;
 use shared::cortex_m::{CODE_BYTES, Chip, Counter, STACK_POINTER, Trap, Vernier};
-use shared::handshake::{Greeting, Identity, Limits, PROTOCOL_VERSION, Pmu};
+use shared::handshake::{CoreIdentity, Greeting, Limits, PROTOCOL_VERSION, Pmu};
 use shared::job::Job;
 use shared::layout::{DATA_ADDRESS, setup_offset};
 use shared::platform::Substance;
@@ -102,13 +102,13 @@ impl Machine for Core {
         self.uart.send(bytes);
     }
 
-    fn introduce(&mut self, _: Option<u16>) -> (Greeting, Identity) {
+    fn introduce(&mut self, _: Option<u16>) -> (Greeting, CoreIdentity) {
         let core = shared::cortex_m::Core {
             ids: self.system.ids,
             counter: self.system.start_counter(),
             placement: self.chip.placement.clone(),
         };
-        let identity = Identity {
+        let identity = CoreIdentity {
             pmu: (self.chip.made_of == Substance::Emulator).then_some(EMULATED_PMU),
             limits: Limits {
                 batch_bytes: BATCH_BYTES as u32,
@@ -118,7 +118,7 @@ impl Machine for Core {
             cores: 1,
             simulated: self.chip.made_of == Substance::Simulator,
             cortex_m: Some(core),
-            ..Identity::default()
+            ..CoreIdentity::default()
         };
         (Greeting { protocol_version: PROTOCOL_VERSION, build_id: board::build_id() }, identity)
     }

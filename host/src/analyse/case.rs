@@ -4,7 +4,7 @@ use super::{Figures, Kind, Latency, Observations, Reading, Status, rounded};
 use crate::events;
 use crate::experiment::Outcome;
 use crate::identity::Identity;
-use crate::plan::{Case, LatencyRecipe, MEMORY, Probe, Refusal, Share};
+use crate::plan::{Case, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
 
 /// Figures within this ratio of each other may be one and the same limit.
 const CLOSE: f64 = 1.04;
@@ -26,8 +26,8 @@ impl CaseAnalysis<'_> {
             return Figures { status, reason: Some(reason), ..figures };
         }
         figures.warnings = self.case.warnings.clone();
-        for (purpose, probe) in self.case.probes() {
-            let doubts = self.read(probe).map(|reading| reading.doubts).unwrap_or_default();
+        for (purpose, benchmark) in self.case.benchmarks() {
+            let doubts = self.read(benchmark).map(|reading| reading.doubts).unwrap_or_default();
             figures.warnings.extend(doubts.into_iter().map(|doubt| format!("{purpose}: {doubt}")));
         }
         self.add_throughput(&mut figures);
@@ -53,8 +53,8 @@ impl CaseAnalysis<'_> {
             Some(Refusal::Skipped(reason)) => return Some((Status::Skipped, reason.clone())),
             None => {}
         }
-        self.case.probes().into_iter().enumerate().find_map(|(index, (purpose, probe))| {
-            let outcome = &self.observations[&probe.experiment].outcome;
+        self.case.benchmarks().into_iter().enumerate().find_map(|(index, (purpose, benchmark))| {
+            let outcome = &self.observations[&benchmark.experiment].outcome;
             match outcome {
                 // Whatever the ID registers said, the trap is the last word.
                 Outcome::Fault(fault) if fault.undefined && index == 0 => {
@@ -66,27 +66,28 @@ impl CaseAnalysis<'_> {
                 Outcome::Unmodelled(reason) if index == 0 => {
                     Some((Status::Skipped, reason.clone()))
                 }
-                Outcome::Fault(_) | Outcome::Timeout | Outcome::Hung(_) => {
-                    Some((Status::of(outcome), format!("{purpose}: {}", self.read(probe).err()?)))
-                }
+                Outcome::Fault(_) | Outcome::Timeout | Outcome::Hung(_) => Some((
+                    Status::of(outcome),
+                    format!("{purpose}: {}", self.read(benchmark).err()?),
+                )),
                 _ => None,
             }
         })
     }
 
-    /// The probe's figures for one link.
-    fn read(&self, probe: &Probe) -> Result<Reading, String> {
-        let mut reading = self.observations[&probe.experiment].read(self.identity.timing)?;
+    /// The microbenchmark's figures for one link.
+    fn read(&self, benchmark: &Microbenchmark) -> Result<Reading, String> {
+        let mut reading = self.observations[&benchmark.experiment].read(self.identity.timing)?;
         let counts = reading.events.iter_mut().filter_map(|(_, count)| count.as_mut());
         for value in counts.chain([&mut reading.cycles, &mut reading.spread]) {
-            *value /= f64::from(probe.links);
+            *value /= f64::from(benchmark.links);
         }
         Ok(reading)
     }
 
-    /// Whether a dependency that the probe could not break may be what it timed.
-    fn may_be_carried(&self, probe: &Probe, cycles: f64) -> bool {
-        probe.carried.iter().any(|carried| {
+    /// Whether a dependency that the microbenchmark could not break may be what it timed.
+    fn may_be_carried(&self, benchmark: &Microbenchmark, cycles: f64) -> bool {
+        benchmark.carried.iter().any(|carried| {
             let own = self
                 .case
                 .latency
@@ -101,20 +102,20 @@ impl CaseAnalysis<'_> {
 
     fn add_throughput(&self, figures: &mut Figures) {
         let mut best = Err("it has no throughput run".to_owned());
-        for probe in &self.case.throughput {
-            best = match (best, self.read(probe)) {
+        for benchmark in &self.case.throughput {
+            best = match (best, self.read(benchmark)) {
                 (Ok((_, Reading { cycles, .. })), Ok(reading))
                     if reading.cycles * CLOSE < cycles =>
                 {
-                    Ok((probe, reading))
+                    Ok((benchmark, reading))
                 }
-                (Err(_), next) => next.map(|reading| (probe, reading)),
+                (Err(_), next) => next.map(|reading| (benchmark, reading)),
                 (earlier, _) => earlier,
             };
         }
         let mut explain =
             |name: &str, reason: &str| figures.reasons.insert(name.to_owned(), reason.to_owned());
-        let (probe, reading) = match best {
+        let (benchmark, reading) = match best {
             Ok(best) => best,
             Err(reason) => {
                 return ["inverse_throughput", "uops"]
@@ -122,8 +123,8 @@ impl CaseAnalysis<'_> {
                     .for_each(|name| drop(explain(name, &reason)));
             }
         };
-        let plain = self.case.throughput.iter().find(|probe| probe.helper.is_none());
-        let uops = plain.and_then(|probe| self.read(probe).ok()?.event(events::OP_RETIRED));
+        let plain = self.case.throughput.iter().find(|benchmark| benchmark.helper.is_none());
+        let uops = plain.and_then(|benchmark| self.read(benchmark).ok()?.event(events::OP_RETIRED));
         match (uops, plain) {
             (Some(_), _) => None,
             (None, Some(_)) => explain("uops", "the target does not count OP_RETIRED"),
@@ -137,13 +138,14 @@ impl CaseAnalysis<'_> {
             }
             figures.events.insert(events::name(event), count.map(rounded));
         }
-        let is_bound =
-            probe.helper.is_some() || probe.is_bound || self.may_be_carried(probe, reading.cycles);
+        let is_bound = benchmark.helper.is_some()
+            || benchmark.is_bound
+            || self.may_be_carried(benchmark, reading.cycles);
         figures.uops = uops.map(rounded);
         figures.inverse_throughput = Some(rounded(reading.cycles));
         figures.throughput_kind = Some(if is_bound { Kind::UpperBound } else { Kind::Exact });
         figures.throughput_spread = Some(rounded(reading.spread));
-        figures.throughput_helper = probe.helper.clone();
+        figures.throughput_helper = benchmark.helper.clone();
     }
 
     fn latency(
@@ -152,33 +154,34 @@ impl CaseAnalysis<'_> {
         throughput: Option<f64>,
         pair: Latency,
     ) -> Result<Latency, String> {
-        let probe = recipe.chain.as_ref()?;
+        let benchmark = recipe.chain.as_ref()?;
         if recipe.to == MEMORY && self.identity.is_llvm_model() {
             return Err("LLVM's models see no dependency through memory".to_owned());
         } else if recipe.is_unknown_to_llvm && self.identity.is_llvm_model() {
             return Err("LLVM's description of the instruction lacks this dependency".to_owned());
         }
-        let chain = self.read(probe)?;
+        let chain = self.read(benchmark)?;
         let (cycles, kind) = match &recipe.share {
             Some(share) => self.without_helper(chain.cycles, share)?,
-            None if probe.helper.is_some() => (chain.cycles, Kind::RoundTrip),
+            None if benchmark.helper.is_some() => (chain.cycles, Kind::RoundTrip),
             None => (chain.cycles, Kind::Exact),
         };
         // No result arrives in under a cycle, so a chain that takes one was not held back.
         let is_one_cycle = (chain.cycles - 1.0).abs() < CLOSE - 1.0;
-        let crowd = self.observations[&probe.experiment].expected.retired.unwrap_or(0) as f64
-            / f64::from(probe.links);
+        let crowd = self.observations[&benchmark.experiment].expected.retired.unwrap_or(0) as f64
+            / f64::from(benchmark.links);
         let may_wait_to_issue = throughput
             .is_some_and(|throughput| throughput * CLOSE >= chain.cycles)
-            || (probe.has_breakers && crowd * CLOSE >= chain.cycles);
-        let may_be_held = probe.is_bound
-            || (!is_one_cycle && (may_wait_to_issue || self.may_be_carried(probe, chain.cycles)));
+            || (benchmark.has_breakers && crowd * CLOSE >= chain.cycles);
+        let may_be_held = benchmark.is_bound
+            || (!is_one_cycle
+                && (may_wait_to_issue || self.may_be_carried(benchmark, chain.cycles)));
         Ok(Latency {
             cycles: Some(rounded(cycles)),
             kind: Some(if kind == Kind::Exact && may_be_held { Kind::UpperBound } else { kind }),
             spread: Some(rounded(chain.spread)),
-            helper: probe.helper.clone(),
-            chain_cycles: probe.helper.as_ref().map(|_| rounded(chain.cycles)),
+            helper: benchmark.helper.clone(),
+            chain_cycles: benchmark.helper.as_ref().map(|_| rounded(chain.cycles)),
             ..pair
         })
     }

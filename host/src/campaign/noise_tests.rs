@@ -15,7 +15,7 @@ use crate::plan::{Options, Sizing};
 use crate::store::Store;
 use crate::target::board::LinkOptions;
 use crate::target::sim::Sim;
-use crate::target::{Description, Target, Timing, Traffic};
+use crate::target::{Target, TargetDescription, Timing, Traffic};
 
 const FORMS: [&str; 12] = [
     "ADDXrs",
@@ -48,7 +48,7 @@ type Truth = Arc<Mutex<(Sim, HashMap<String, Outcome>)>>;
 
 struct Noisy {
     truth: Truth,
-    description: Description,
+    description: TargetDescription,
     noise: Noise,
     random: fastrand::Rng,
     runs: u32,
@@ -81,7 +81,7 @@ impl Noisy {
 }
 
 impl Target for Noisy {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 
@@ -109,7 +109,7 @@ impl Target for Noisy {
 
 fn measure(truth: &Truth, catalog: &Catalog, noise: Noise, seed: u64) -> Vec<FormResult> {
     let description =
-        Description { timing: Timing::Pmu, ..truth.lock().unwrap().0.description().clone() };
+        TargetDescription { timing: Timing::Pmu, ..truth.lock().unwrap().0.description().clone() };
     let store =
         Store::in_memory(Identity::of(&description, InstructionSet::A64, None).unwrap()).unwrap();
     let sizing = Sizing::for_target(&description);

@@ -67,16 +67,16 @@ impl Explained {
     fn of(Plan { recipe, trials }: Plan) -> Explained {
         let (mut experiments, mut omitted) = (Vec::new(), Vec::new());
         for case in &recipe.cases {
-            for (purpose, probe) in case.probes() {
+            for (purpose, benchmark) in case.benchmarks() {
                 let trial = trials
                     .iter()
-                    .find(|trial| trial.key == probe.experiment)
+                    .find(|trial| trial.key == benchmark.experiment)
                     .expect("a plan holds its trials");
                 experiments.push(Step {
                     variant: case.name.clone(),
                     purpose,
-                    links: probe.links,
-                    helper: probe.helper.clone(),
+                    links: benchmark.links,
+                    helper: benchmark.helper.clone(),
                     listing: trial.listing.clone(),
                     body: trial.experiment.body.clone(),
                     copies: trial.experiment.lengths.each_ref().map(|length| length.copies),

@@ -5,7 +5,7 @@ use clap::value_parser;
 use super::progress::Progress;
 use super::recovery::RecoveryArgs;
 use crate::error::{Error, Result};
-use crate::flash::{Card, Found, probe};
+use crate::flash::{Card, Found, probe_rs};
 use crate::image;
 use crate::profile::{Boot, Profile};
 use crate::target::board::LinkOptions;
@@ -63,7 +63,7 @@ impl Command {
             profile.cortex_m.as_ref().and_then(|it| Some((it, it.probe_rs_chip.as_ref()?)));
         let (microcontroller, chip) = target
             .ok_or_else(|| Error::Input(format!("{name}: [cortex_m] has no probe_rs_chip")))?;
-        probe::flash(chip, microcontroller.flash_address, &image::bootable(profile)?)?;
+        probe_rs::flash(chip, microcontroller.flash_address, &image::bootable(profile)?)?;
         eprintln!("barebench is in the flash of {name}; give its serial port to --port");
         Ok(())
     }

@@ -12,12 +12,12 @@ const ALIKE: Tolerance = Tolerance::Percent(4.0);
 type Member = (Vec<Difference>, [f64; 2]);
 
 /// Numbers the groups, and puts the worst first.
-pub fn arrange(subjects: Vec<Member>) -> Vec<Difference> {
+pub fn arrange(items: Vec<Member>) -> Vec<Difference> {
     let mut groups: Vec<Vec<Member>> = Vec::new();
-    for subject in subjects {
-        match groups.iter_mut().find(|group| are_alike(&group[0], &subject)) {
-            Some(group) => group.push(subject),
-            None => groups.push(vec![subject]),
+    for item in items {
+        match groups.iter_mut().find(|group| are_alike(&group[0], &item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
         }
     }
     let worst = |group: &[Member]| group[0].0.iter().map(Difference::ratio).fold(0.0, f64::max);

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use self::side::Side;
-use self::side::{Figure, Findings, Quantity, Subject};
+use self::side::{Figure, Findings, Item, Quantity};
 pub use self::tolerance::Tolerance;
 use crate::analyse::{Kind, Status, rounded};
 use crate::error::Result;
@@ -37,7 +37,7 @@ pub struct Difference {
     /// Counts from 1. Forms that behave alike on both sides share it.
     pub group: usize,
     #[serde(flatten)]
-    pub subject: Subject,
+    pub item: Item,
     pub asm: Option<String>,
     pub figure: Quantity,
     pub from: Option<String>,
@@ -76,14 +76,14 @@ impl Comparison {
     pub fn of(own: &Side, other: &Side, against: Against, tolerance: Tolerance) -> Comparison {
         let (own, other) = (own.findings(), other.findings());
         let mut comparison = Comparison::default();
-        let (mut subjects, mut error_sum) = (Vec::new(), 0.0);
-        for (subject, findings) in &own {
-            let counterpart = other.get(subject);
+        let (mut items, mut error_sum) = (Vec::new(), 0.0);
+        for (item, findings) in &own {
+            let counterpart = other.get(item);
             let failure = counterpart.filter(|_| against == Against::Campaign);
-            let failure = failure.and_then(|other| Difference::of_status(subject, findings, other));
+            let failure = failure.and_then(|other| Difference::of_status(item, findings, other));
             let (mut differences, mut throughputs) = (Vec::new(), [0.0; 2]);
             if let Some(failure) = failure {
-                subjects.push((vec![failure], throughputs));
+                items.push((vec![failure], throughputs));
                 continue;
             }
             for figure in &findings.figures {
@@ -103,12 +103,12 @@ impl Comparison {
                 if !tolerance.allows(value, other_value)
                     && !is_helpers_share(figure, other_figure, tolerance)
                 {
-                    differences.push(Difference::of(subject, findings, figure, other_figure));
+                    differences.push(Difference::of(item, findings, figure, other_figure));
                 }
             }
-            subjects.extend((!differences.is_empty()).then_some((differences, throughputs)));
+            items.extend((!differences.is_empty()).then_some((differences, throughputs)));
         }
-        comparison.differences = group::arrange(subjects);
+        comparison.differences = group::arrange(items);
         comparison.mean_error =
             (comparison.compared > 0).then(|| rounded(error_sum / comparison.compared as f64));
         comparison.snippets = SnippetPair::all([&own, &other]);
@@ -154,13 +154,13 @@ fn is_helpers_share(own: &Figure, other: &Figure, tolerance: Tolerance) -> bool 
 }
 
 impl Difference {
-    fn blank(subject: &Subject, findings: &Findings, probe: Option<(Key, u32)>) -> Difference {
-        let (experiment, links) = probe.unzip();
-        let (subject, asm) = (subject.clone(), findings.asm.clone());
-        Difference { subject, asm, links, experiment, ..Difference::default() }
+    fn blank(item: &Item, findings: &Findings, benchmark: Option<(Key, u32)>) -> Difference {
+        let (experiment, links) = benchmark.unzip();
+        let (item, asm) = (item.clone(), findings.asm.clone());
+        Difference { item, asm, links, experiment, ..Difference::default() }
     }
 
-    fn of(subject: &Subject, findings: &Findings, own: &Figure, other: &Figure) -> Difference {
+    fn of(item: &Item, findings: &Findings, own: &Figure, other: &Figure) -> Difference {
         let (from, to) = own.pair.clone().unzip();
         Difference {
             figure: own.quantity,
@@ -170,11 +170,11 @@ impl Difference {
             kind: own.kind,
             other_value: other.value.clone().ok(),
             other_kind: other.kind,
-            ..Difference::blank(subject, findings, own.probe)
+            ..Difference::blank(item, findings, own.benchmark)
         }
     }
 
-    fn of_status(subject: &Subject, own: &Findings, other: &Findings) -> Option<Difference> {
+    fn of_status(item: &Item, own: &Findings, other: &Findings) -> Option<Difference> {
         let (which, failed) = match (own.status, other.status) {
             (Status::Fault | Status::Timeout, Status::Ok) => ("first", own),
             (Status::Ok, Status::Fault | Status::Timeout) => ("second", other),
@@ -183,7 +183,7 @@ impl Difference {
         let cause = failed.reason.as_deref().unwrap_or_default();
         Some(Difference {
             reason: Some(format!("{} in the {which} campaign: {cause}", failed.status.name())),
-            ..Difference::blank(subject, own, own.probe)
+            ..Difference::blank(item, own, own.benchmark)
         })
     }
 
@@ -194,12 +194,12 @@ impl Difference {
 }
 
 impl SnippetPair {
-    fn all(sides: [&BTreeMap<Subject, Findings>; 2]) -> Vec<SnippetPair> {
-        let subjects = sides.into_iter().flat_map(BTreeMap::keys);
+    fn all(sides: [&BTreeMap<Item, Findings>; 2]) -> Vec<SnippetPair> {
+        let items = sides.into_iter().flat_map(BTreeMap::keys);
         let named: BTreeMap<_, _> =
-            subjects.filter_map(|subject| Some((subject.snippet.as_ref()?, subject))).collect();
-        let pair = |(name, subject): (&String, &Subject)| {
-            let [own, other] = sides.map(|side| match side.get(subject) {
+            items.filter_map(|item| Some((item.snippet.as_ref()?, item))).collect();
+        let pair = |(name, item): (&String, &Item)| {
+            let [own, other] = sides.map(|side| match side.get(item) {
                 Some(findings) => findings.figures[0].value.clone(),
                 None => Err("only one campaign has it".to_owned()),
             });

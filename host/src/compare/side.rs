@@ -8,7 +8,7 @@ use crate::analyse::{self, Figures, Kind, Observation, Observations, Status};
 use crate::error::Result;
 use crate::experiment::Outcome;
 use crate::identity::Identity;
-use crate::plan::{Case, FormRecipe, Key, Probe};
+use crate::plan::{Case, FormRecipe, Key, Microbenchmark};
 use crate::snippet::SnippetRecord;
 use crate::store::Store;
 use crate::target::Timing;
@@ -26,7 +26,7 @@ pub struct Side {
 
 /// A case of a form, or a snippet.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Subject {
+pub struct Item {
     pub opcode: Option<String>,
     pub variant: Option<String>,
     pub snippet: Option<String>,
@@ -52,7 +52,7 @@ pub struct Findings {
     pub reason: Option<String>,
     pub figures: Vec<Figure>,
     /// The first experiment behind it.
-    pub probe: Option<(Key, u32)>,
+    pub benchmark: Option<(Key, u32)>,
 }
 
 pub struct Figure {
@@ -65,7 +65,7 @@ pub struct Figure {
     /// The whole chain, where it has a helper.
     pub chain_cycles: Option<f64>,
     /// The experiment, and how many instances its body holds.
-    pub probe: Option<(Key, u32)>,
+    pub benchmark: Option<(Key, u32)>,
 }
 
 impl Side {
@@ -139,30 +139,30 @@ impl Side {
         })
     }
 
-    pub fn findings(&self) -> BTreeMap<Subject, Findings> {
+    pub fn findings(&self) -> BTreeMap<Item, Findings> {
         let mut all = BTreeMap::new();
         for form in &self.forms {
             let result = analyse::form(form, &self.observations, &self.identity);
             for (case, (variant, figures)) in form.cases.iter().zip(result.cases()) {
                 let (opcode, variant) = (Some(form.opcode.clone()), variant.map(str::to_owned));
-                all.insert(Subject { opcode, variant, snippet: None }, of_case(case, figures));
+                all.insert(Item { opcode, variant, snippet: None }, of_case(case, figures));
             }
         }
         for record in &self.snippets {
             let result = record.result(&self.observations[&record.experiment], &self.identity);
-            let probe = Some((record.experiment, 1));
+            let benchmark = Some((record.experiment, 1));
             let cycles = Figure {
                 quantity: Quantity::Cycles,
                 pair: None,
                 value: known(result.cycles, &result.reasons, "cycles"),
                 kind: None,
                 chain_cycles: None,
-                probe,
+                benchmark,
             };
             let (status, reason) = (result.status, result.reason);
             all.insert(
-                Subject { opcode: None, variant: None, snippet: result.name },
-                Findings { asm: None, status, reason, figures: vec![cycles], probe },
+                Item { opcode: None, variant: None, snippet: result.name },
+                Findings { asm: None, status, reason, figures: vec![cycles], benchmark },
             );
         }
         all
@@ -178,14 +178,14 @@ fn known(
 }
 
 fn of_case(case: &Case, found: &Figures) -> Findings {
-    let place = |probe: &Probe| (probe.experiment, probe.links);
+    let place = |benchmark: &Microbenchmark| (benchmark.experiment, benchmark.links);
     let latencies = found.latency.iter().zip(&case.latency).map(|(latency, recipe)| Figure {
         quantity: Quantity::Latency,
         pair: Some((latency.from.clone(), latency.to.clone())),
         value: known(latency.cycles, &found.reasons, &latency.label()),
         kind: latency.kind,
         chain_cycles: latency.chain_cycles,
-        probe: recipe.chain.as_ref().ok().map(place),
+        benchmark: recipe.chain.as_ref().ok().map(place),
     });
     let of_issue = |quantity: Quantity, value, kind, helper: &Option<String>| Figure {
         quantity,
@@ -193,7 +193,7 @@ fn of_case(case: &Case, found: &Figures) -> Findings {
         value: known(value, &found.reasons, quantity.name()),
         kind,
         chain_cycles: None,
-        probe: case.throughput.iter().find(|probe| probe.helper == *helper).map(place),
+        benchmark: case.throughput.iter().find(|benchmark| benchmark.helper == *helper).map(place),
     };
     let rest = [
         of_issue(
@@ -209,7 +209,7 @@ fn of_case(case: &Case, found: &Figures) -> Findings {
         status: found.status,
         reason: found.reason.clone(),
         figures: latencies.chain(rest).collect(),
-        probe: case.throughput.first().map(place),
+        benchmark: case.throughput.first().map(place),
     }
 }
 
@@ -219,7 +219,7 @@ impl Quantity {
     }
 }
 
-impl Subject {
+impl Item {
     /// "ADDXrs (shift 4)", or a snippet's name.
     pub fn label(&self) -> String {
         let name = self.opcode.as_ref().or(self.snippet.as_ref()).cloned().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 mod card;
 mod power;
-pub mod probe;
+pub mod probe_rs;
 mod starter;
 pub mod uboot;
 mod ymodem;

@@ -14,7 +14,7 @@ mod text_only;
 mod values;
 
 pub use self::presets::{Bits, Preset, Presets, Role};
-pub use self::subject::{Calibration, Closing, Goal, Stage, Subject, Value};
+pub use self::subject::{Calibration, Closing, CodeTemplate, Goal, Subject, Value};
 pub use self::syntax::{Mention, RegisterClass, Syntax};
 use crate::catalog::{File, Form, Instance};
 use crate::error::Error;

@@ -2,7 +2,7 @@
 
 use crate::catalog::Instance;
 use crate::experiment::{Fill, RunState};
-use crate::plan::{Pace, Sketch};
+use crate::plan::{Pace, ProgramBuilder};
 
 /// One figure to find. Operands are indices into the instance's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,7 +69,7 @@ pub enum Closing {
 
 /// The conditions for one goal.
 #[derive(Debug, Clone, Default)]
-pub struct Stage {
+pub struct CodeTemplate {
     /// One for each operand.
     pub values: Vec<Value>,
     pub closing: Closing,
@@ -119,21 +119,21 @@ pub trait Subject {
         true
     }
 
-    fn stage(&self, goal: Goal) -> Result<Stage, String>;
+    fn template(&self, goal: Goal) -> Result<CodeTemplate, String>;
 
     /// Opens the set-up, entering any mode that the instruction needs.
-    fn begin(&self, sketch: &mut Sketch);
+    fn begin(&self, builder: &mut ProgramBuilder);
 
     /// Adds set-up, and reset if need be, that gives one register of `operand` its value.
-    fn load(&self, sketch: &mut Sketch, operand: usize, register: u8, value: Value);
+    fn load(&self, builder: &mut ProgramBuilder, operand: usize, register: u8, value: Value);
 
     /// Adds the instruction to the body, with whatever has to run beside it.
-    fn emit(&self, sketch: &mut Sketch, registers: &[u8]) -> Result<(), String>;
+    fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String>;
 
     /// Adds a helper that makes `next`, the following link's input, depend on this link's result.
     fn bridge(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
@@ -143,7 +143,7 @@ pub trait Subject {
     /// Gives `false` if there is none.
     fn renew(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         operand: usize,
         register: u8,
         value: Value,

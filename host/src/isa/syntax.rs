@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::catalog::import::Description;
+use crate::catalog::import::InstructionDef;
 use crate::catalog::{Access, File, Instance, Operand};
 use crate::experiment::InstructionSet;
 use crate::llvm::Dialect;
@@ -14,7 +14,7 @@ pub trait Syntax: Sync {
     /// The name of the target in LLVM's descriptions.
     fn llvm_target(&self) -> &'static str;
     /// For a set that LLVM's tools cannot decode: what makes an instance from a description alone.
-    fn transcriber(&self) -> Option<fn(&Description) -> Instance> {
+    fn transcriber(&self) -> Option<fn(&InstructionDef) -> Instance> {
         None
     }
     fn dialect(&self) -> Dialect;
@@ -23,11 +23,11 @@ pub trait Syntax: Sync {
         vec![self.dialect()]
     }
     /// The instances wanted beside each form's most typical, as TOML.
-    fn wishes(&self) -> &'static str;
+    fn variant_rules(&self) -> &'static str;
 
     /// Supplies what LLVM leaves to its C++ code. Gives the main instance's description, then
     /// any for variants, or none if the form belongs to another instruction set.
-    fn adapt(&self, form: Description) -> Vec<Description> {
+    fn adapt(&self, form: InstructionDef) -> Vec<InstructionDef> {
         vec![form]
     }
 

@@ -1,7 +1,7 @@
 //! An instruction set that nothing here assembles or executes. It has forms and plans, as text.
 
 use super::{Bits, Isa, Mention, Preset, Presets, RegisterClass, Subject, Surroundings, Syntax};
-use crate::catalog::import::Description;
+use crate::catalog::import::InstructionDef;
 use crate::catalog::{Access, File, Form, Instance, Operand};
 use crate::experiment::InstructionSet;
 use crate::llvm::Dialect;
@@ -15,7 +15,7 @@ pub struct TextOnly {
     pub set: InstructionSet,
     pub catalog: &'static str,
     pub llvm_target: &'static str,
-    pub transcribe: fn(&Description) -> Instance,
+    pub transcribe: fn(&InstructionDef) -> Instance,
     pub registers: fn(File) -> Vec<u8>,
     pub subject: fn(&Form, &Instance) -> Offer,
 }
@@ -34,7 +34,7 @@ impl Syntax for TextOnly {
         self.llvm_target
     }
 
-    fn transcriber(&self) -> Option<fn(&Description) -> Instance> {
+    fn transcriber(&self) -> Option<fn(&InstructionDef) -> Instance> {
         Some(self.transcribe)
     }
 
@@ -42,7 +42,7 @@ impl Syntax for TextOnly {
         Dialect { triple: self.llvm_target, all_features: "" }
     }
 
-    fn wishes(&self) -> &'static str {
+    fn variant_rules(&self) -> &'static str {
         ""
     }
 

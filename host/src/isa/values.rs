@@ -1,6 +1,6 @@
 //! Operand values that stay in their class along a chain, in any instruction set.
 
-use super::{Closing, Goal, Stage, Value};
+use super::{Closing, CodeTemplate, Goal, Value};
 use crate::catalog::{File, Instance};
 use crate::float::Format;
 
@@ -53,30 +53,33 @@ pub enum Operands {
 
 /// The values that an instruction on registers is timed with, and how they are kept.
 #[derive(Debug, Clone, Copy)]
-pub struct Regime {
+pub struct ValuePolicy {
     pub operands: Operands,
     /// Whether a helper puts the input's value back after each link.
     is_held: bool,
 }
 
-impl Regime {
-    pub const CALIBRATION: [Regime; 2] = [
-        Regime { operands: Operands::Typical, is_held: false },
-        Regime { operands: Operands::Typical, is_held: true },
+impl ValuePolicy {
+    pub const CALIBRATION: [ValuePolicy; 2] = [
+        ValuePolicy { operands: Operands::Typical, is_held: false },
+        ValuePolicy { operands: Operands::Typical, is_held: true },
     ];
 
     /// Typical operands, then the named variants that are wanted.
-    pub fn variants(fast_and_slow: bool, subnormal: bool) -> Vec<(Option<&'static str>, Regime)> {
+    pub fn variants(
+        fast_and_slow: bool,
+        subnormal: bool,
+    ) -> Vec<(Option<&'static str>, ValuePolicy)> {
         let all = [
             (true, None, Operands::Typical),
             (fast_and_slow, Some("fast operands"), Operands::Fast),
             (fast_and_slow, Some("slow operands"), Operands::Slow),
             (subnormal, Some("subnormal operands"), Operands::Subnormal),
         ];
-        let regime = |(is_wanted, name, operands): (bool, Option<_>, _)| {
-            is_wanted.then_some((name, Regime { operands, is_held: name.is_some() }))
+        let policy = |(is_wanted, name, operands): (bool, Option<_>, _)| {
+            is_wanted.then_some((name, ValuePolicy { operands, is_held: name.is_some() }))
         };
-        all.into_iter().filter_map(regime).collect()
+        all.into_iter().filter_map(policy).collect()
     }
 
     /// Every pair of operands, or else those whose input, one of `inputs`, can be held.
@@ -89,16 +92,22 @@ impl Regime {
     }
 
     /// Says how the chain closes, once its values are chosen.
-    pub fn close(self, instance: &Instance, goal: Goal, may_end_early: bool, stage: &mut Stage) {
+    pub fn close(
+        self,
+        instance: &Instance,
+        goal: Goal,
+        may_end_early: bool,
+        template: &mut CodeTemplate,
+    ) {
         if self.operands == Operands::Typical && may_end_early {
-            stage.warning = Some(
+            template.warning = Some(
                 "its time depends on its operands on most cores; `--values` gives the range"
                     .to_owned(),
             );
         }
-        stage.refresh |= self.is_held;
+        template.refresh |= self.is_held;
         if let Goal::Latency { from, to } = goal {
-            stage.closing = match instance.operands[from].file == instance.operands[to].file {
+            template.closing = match instance.operands[from].file == instance.operands[to].file {
                 true if self.is_held => Closing::Helped,
                 true => Closing::Direct,
                 false => Closing::Crossing,
@@ -119,7 +128,7 @@ pub struct Operation<'a> {
 
 impl Operation<'_> {
     /// Typical operands give back the chain's input: `x / 1` or `x² / x`.
-    pub fn choose_for_divide(self, bytes: u32, stage: &mut Stage) {
+    pub fn choose_for_divide(self, bytes: u32, template: &mut CodeTemplate) {
         let Operation { instance, inputs: &[dividend, divisor], goal, operands } = self else {
             return;
         };
@@ -136,9 +145,9 @@ impl Operation<'_> {
             Operands::Typical => [largest, 1],
         };
         for (index, value) in [dividend, divisor].into_iter().zip(values) {
-            stage.values[index] = Value::of(repeated(value, bytes));
+            template.values[index] = Value::of(repeated(value, bytes));
         }
-        stage.refresh = goal.input().is_some_and(|from| [dividend, divisor].contains(&from));
+        template.refresh = goal.input().is_some_and(|from| [dividend, divisor].contains(&from));
     }
 
     /// Floats that stay normal however long a chain runs. `name` is the mnemonic as A64 spells it,
@@ -148,7 +157,7 @@ impl Operation<'_> {
         name: &str,
         formats: &[Option<Format>],
         widest: Option<u32>,
-        stage: &mut Stage,
+        template: &mut CodeTemplate,
     ) {
         let Operation { instance, inputs, goal, operands } = self;
         let is_tied = |index: usize| instance.operands[index].access.writes();
@@ -160,7 +169,7 @@ impl Operation<'_> {
 
         for (place, &index) in inputs.iter().enumerate() {
             let Some(format) = formats[place] else {
-                stage.values[index] = Value::of(0);
+                template.values[index] = Value::of(0);
                 continue;
             };
             let is_divisor = name.starts_with("fdiv") && place == 1;
@@ -192,12 +201,12 @@ impl Operation<'_> {
                 }
                 Operands::Typical => format.one(),
             };
-            stage.values[index] = Value::of(repeated(bits, format.bytes()));
+            template.values[index] = Value::of(repeated(bits, format.bytes()));
         }
         if is_iterative(name) || (name == "fmul" && instance.text.contains('#')) {
-            stage.state.fpcr = ROUND_TOWARD_ZERO;
+            template.state.fpcr = ROUND_TOWARD_ZERO;
         }
-        stage.refresh =
+        template.refresh =
             chained.is_some() && (name.starts_with("fdiv") || small.is_some_and(is_tied));
     }
 }

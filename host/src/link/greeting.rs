@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use shared::frame::Kind;
-use shared::handshake::{Greeting, Identity, PROTOCOL_VERSION};
+use shared::handshake::{CoreIdentity, Greeting, PROTOCOL_VERSION};
 
 use super::{Heard, Link};
 use crate::error::{Blame, Error, Result};
@@ -23,7 +23,7 @@ impl Link {
     }
 
     /// Calls until firmware that speaks our protocol answers.
-    pub fn greet(&mut self, patience: Duration) -> Result<Identity> {
+    pub fn greet(&mut self, patience: Duration) -> Result<CoreIdentity> {
         let (Greeting { protocol_version, .. }, identity) =
             self.call(patience)?.ok_or_else(|| self.unanswered())?;
         if protocol_version != PROTOCOL_VERSION {

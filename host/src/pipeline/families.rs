@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::lab::Lab;
-use super::part::Part;
+use super::mix_form::MixForm;
+use super::runner::MixRunner;
 use crate::analyse::whole;
 use crate::error::Result;
 
@@ -16,57 +16,57 @@ const TOLERANCE: f64 = 0.07;
 const MOST_TRIES: usize = 8;
 
 /// Forms that behave alike. The first stands for them all.
-pub struct Family<'a>(pub Vec<&'a Part>);
+pub struct Family<'a>(pub Vec<&'a MixForm>);
 
 impl<'a> Family<'a> {
-    pub fn leader(&self) -> &'a Part {
+    pub fn leader(&self) -> &'a MixForm {
         self.0[0]
     }
 }
 
 /// Throughput in steps that noise seldom crosses, yet that tell a sixth from an eighth.
-pub fn grade(part: &Part) -> u32 {
-    let step = match part.throughput {
+pub fn grade(form: &MixForm) -> u32 {
+    let step = match form.throughput {
         ..0.4 => 1,
         ..1.75 => 4,
         ..4.0 => 12,
         _ => 24,
     };
-    whole(part.throughput * 24.0 / f64::from(step)) * step
+    whole(form.throughput * 24.0 / f64::from(step)) * step
 }
 
 pub fn find<'a>(
-    lab: &mut Lab,
-    parts: &'a [Part],
+    runner: &mut MixRunner,
+    forms: &'a [MixForm],
     width: u32,
     ungrouped: &mut BTreeMap<String, String>,
 ) -> Result<Vec<Family<'a>>> {
     let mut forms_of = BTreeMap::<_, usize>::new();
-    parts.iter().for_each(|part| *forms_of.entry(&part.mnemonic).or_default() += 1);
-    let mut sorted: Vec<_> = parts.iter().collect();
+    forms.iter().for_each(|form| *forms_of.entry(&form.mnemonic).or_default() += 1);
+    let mut sorted: Vec<_> = forms.iter().collect();
     // A form that every core has, with a common mnemonic, is the one that people know.
-    sorted.sort_by_key(|part| {
-        (part.subject.features().len(), Reverse(forms_of[&part.mnemonic]), part.asm.len())
+    sorted.sort_by_key(|form| {
+        (form.subject.features().len(), Reverse(forms_of[&form.mnemonic]), form.asm.len())
     });
     let mut by_figures = BTreeMap::<_, Vec<_>>::new();
-    for part in sorted {
+    for form in sorted {
         // Forms that fill the issue width compete whatever their pipes, so names must serve.
-        let fills_width = part.throughput * f64::from(width) < 1.0 + TOLERANCE;
-        let mnemonic = (fills_width && width > 1).then_some(&part.mnemonic);
-        by_figures.entry((grade(part), part.uops, part.traits(), mnemonic)).or_default().push(part);
+        let fills_width = form.throughput * f64::from(width) < 1.0 + TOLERANCE;
+        let mnemonic = (fills_width && width > 1).then_some(&form.mnemonic);
+        by_figures.entry((grade(form), form.uops, form.traits(), mnemonic)).or_default().push(form);
     }
     let mut open: Vec<_> = by_figures.into_values().collect();
     let mut families = Vec::new();
     for _ in 0..MOST_TRIES {
-        let pairs = open.iter().flat_map(|alike| alike[1..].iter().map(|&part| (alike[0], part)));
-        let wishes: Vec<_> =
-            pairs.map(|(leader, part)| lab.mix(&[(leader, 1), (part, 1)])).collect();
-        let mut timings = lab.time(wishes)?.into_iter();
+        let pairs = open.iter().flat_map(|alike| alike[1..].iter().map(|&form| (alike[0], form)));
+        let mixes: Vec<_> =
+            pairs.map(|(leader, form)| runner.mix(&[(leader, 1), (form, 1)])).collect();
+        let mut timings = runner.time(mixes)?.into_iter();
         for alike in &mut open {
             let leader = alike.remove(0);
-            let competes = |part: &mut &Part| {
+            let competes = |form: &mut &MixForm| {
                 timings.next().and_then(Result::ok).is_some_and(|timed| {
-                    let apart = (leader.throughput + part.throughput).max(timed.floor);
+                    let apart = (leader.throughput + form.throughput).max(timed.floor);
                     (timed.cycles / apart - 1.0).abs() < TOLERANCE
                 })
             };
@@ -76,6 +76,6 @@ pub fn find<'a>(
         open.retain(|alike| !alike.is_empty());
     }
     let reason = "in mixes it is like none of the forms that share its figures";
-    ungrouped.extend(open.concat().iter().map(|part| (part.opcode.clone(), reason.to_owned())));
+    ungrouped.extend(open.concat().iter().map(|form| (form.opcode.clone(), reason.to_owned())));
     Ok(families)
 }

@@ -79,8 +79,8 @@ impl<'a> Evidence<'a> {
             _ if error > 0.0 => error * TOO_SLOW_WEIGHT,
             _ => -error,
         });
-        let parts = usage.uses.len() + usize::from(usage.slots != self.likely_slots);
-        weighted.sum::<f64>() + PRICE * parts as f64
+        let forms = usage.uses.len() + usize::from(usage.slots != self.likely_slots);
+        weighted.sum::<f64>() + PRICE * forms as f64
     }
 
     fn cheapest(&self, usages: impl Iterator<Item = Usage>) -> Option<(f64, Usage)> {

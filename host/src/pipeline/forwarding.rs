@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 
-use super::draft::{Draft, Rotation, Seat};
-use super::lab::{Lab, Wish};
-use super::part::{Part, Path};
+use super::mix_builder::{MixBuilder, Placement, Rotation};
+use super::mix_form::{MixForm, Path};
 use super::result::Forwarding;
+use super::runner::{MixRunner, PlannedMix};
 use crate::analyse::{rounded, whole};
 use crate::catalog::File;
 use crate::error::Result;
@@ -26,24 +26,28 @@ const FLUSH_TO_ZERO: u32 = 1 << 24;
 type Paths<'a> = Vec<Path<'a>>;
 
 /// `leaders` come largest group first.
-pub fn find(lab: &mut Lab, nop: &Part, leaders: &[&Part]) -> Result<Vec<Forwarding>> {
+pub fn find(
+    runner: &mut MixRunner,
+    nop: &MixForm,
+    leaders: &[&MixForm],
+) -> Result<Vec<Forwarding>> {
     let mut all = Vec::new();
     for kind in [(File::General, 1), (File::Vector, 1), (File::Vector, 2), (File::Vector, 4)] {
-        let mut groups: Vec<_> = leaders.iter().filter_map(|part| paths(part, kind)).collect();
+        let mut groups: Vec<_> = leaders.iter().filter_map(|form| paths(form, kind)).collect();
         groups.sort_by_key(|paths| paths.len() == 1);
         groups.truncate(MOST_GROUPS);
-        all.extend(among(lab, nop, &groups)?);
+        all.extend(among(runner, nop, &groups)?);
     }
     Ok(all)
 }
 
 /// `kind` is a register's file and width.
-fn paths(part: &Part, kind: (File, u8)) -> Option<Paths<'_>> {
-    let mut paths = part.paths();
+fn paths(form: &MixForm, kind: (File, u8)) -> Option<Paths<'_>> {
+    let mut paths = form.paths();
     // A warning means that its time, or its input's class, would depend on the other's values.
     paths.retain(|path| {
-        let output = &part.operands()[path.to];
-        (output.file, output.width) == kind && path.stage.warning.is_none()
+        let output = &form.operands()[path.to];
+        (output.file, output.width) == kind && path.template.warning.is_none()
     });
     let slowest = paths.first().filter(|path| path.is_exact)?;
     let (from, to, cycles) = (slowest.from, slowest.to, whole(slowest.cycles));
@@ -51,16 +55,17 @@ fn paths(part: &Part, kind: (File, u8)) -> Option<Paths<'_>> {
     Some(paths)
 }
 
-fn round_trip(isa: &'static dyn Isa, nop: &Part, ends: [&Path; 2], gap: u32) -> Wish {
-    let seats = ends.map(Seat::along).into_iter().chain([Seat::of(nop, Rotation::None)]);
-    let mut draft = Draft::new(isa, seats.collect())?;
-    for seat in 0..2 {
-        draft.emit(seat, 1)?;
-        draft.emit(2, gap)?;
+fn round_trip(isa: &'static dyn Isa, nop: &MixForm, ends: [&Path; 2], gap: u32) -> PlannedMix {
+    let placements =
+        ends.map(Placement::along).into_iter().chain([Placement::of(nop, Rotation::None)]);
+    let mut builder = MixBuilder::new(isa, placements.collect())?;
+    for placement in 0..2 {
+        builder.emit(placement, 1)?;
+        builder.emit(2, gap)?;
     }
     let [there, back] =
-        ends.map(|end| format!("{} of {}", end.part.operands()[end.from].name, end.part.opcode));
-    Ok(draft.finish(
+        ends.map(|end| format!("{} of {}", end.form.operands()[end.from].name, end.form.opcode));
+    Ok(builder.finish(
         format!("round trip through {there} and {back}"),
         1,
         Pace::Chain,
@@ -68,20 +73,20 @@ fn round_trip(isa: &'static dyn Isa, nop: &Part, ends: [&Path; 2], gap: u32) -> 
     ))
 }
 
-fn among(lab: &mut Lab, nop: &Part, groups: &[Paths]) -> Result<Vec<Forwarding>> {
+fn among(runner: &mut MixRunner, nop: &MixForm, groups: &[Paths]) -> Result<Vec<Forwarding>> {
     // A producer, a consumer, and which of the consumer's paths.
     let routes: Vec<_> = (0..groups.len())
         .flat_map(|producer| (0..groups.len()).map(move |consumer| (producer, consumer)))
         .flat_map(|(from, to)| (0..groups[to].len()).map(move |path| (from, to, path)))
         .collect();
-    let isa = lab.isa;
-    let wish = |(producer, consumer, path): (usize, usize, usize), gap| {
+    let isa = runner.isa;
+    let plan = |(producer, consumer, path): (usize, usize, usize), gap| {
         // Between slowest inputs, both directions are one experiment.
         let is_mirrored = path == 0 && consumer < producer;
         let (from, to) = if is_mirrored { (consumer, producer) } else { (producer, consumer) };
         round_trip(isa, nop, [&groups[from][0], &groups[to][path]], gap)
     };
-    let timings = lab.time(routes.iter().map(|&route| wish(route, 0)))?;
+    let timings = runner.time(routes.iter().map(|&route| plan(route, 0)))?;
     let trips: HashMap<_, _> = (routes.iter().zip(timings))
         .filter_map(|(&route, timed)| Some((route, timed.ok()?)))
         .collect();
@@ -91,10 +96,10 @@ fn among(lab: &mut Lab, nop: &Part, groups: &[Paths]) -> Result<Vec<Forwarding>>
         let shared = (producer.cycles + consumer[0].cycles - plain) / 2.0;
         let advance = shared + plain - trip.cycles;
         let found = Forwarding {
-            producer: producer.part.opcode.clone(),
-            consumer: consumer[0].part.opcode.clone(),
-            output: producer.part.operands()[producer.to].name.clone(),
-            input: consumer[0].part.operands()[consumer[route.2].from].name.clone(),
+            producer: producer.form.opcode.clone(),
+            consumer: consumer[0].form.opcode.clone(),
+            output: producer.form.operands()[producer.to].name.clone(),
+            input: consumer[0].form.operands()[consumer[route.2].from].name.clone(),
             advance: if advance.abs() < TOLERANCE { 0.0 } else { rounded(advance) },
             adjacent: rounded(trip.cycles),
             apart: None,
@@ -104,7 +109,7 @@ fn among(lab: &mut Lab, nop: &Part, groups: &[Paths]) -> Result<Vec<Forwarding>>
     };
     let mut found: Vec<_> = routes.iter().filter_map(forwarding).collect();
     let unusual: Vec<_> = found.iter_mut().filter(|(_, found)| found.advance != 0.0).collect();
-    let timings = lab.time(unusual.iter().map(|(route, _)| wish(*route, 1)))?;
+    let timings = runner.time(unusual.iter().map(|(route, _)| plan(*route, 1)))?;
     for ((_, found), timed) in unusual.into_iter().zip(timings) {
         found.apart = timed.ok().map(|timed| rounded(timed.cycles));
     }

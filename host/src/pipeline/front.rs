@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::draft::{Draft, Rotation, Seat};
-use super::lab::{Lab, Wish};
-use super::part::{Part, Path};
+use super::mix_builder::{MixBuilder, Placement, Rotation};
+use super::mix_form::{MixForm, Path};
+use super::runner::{MixRunner, PlannedMix};
 use crate::analyse::whole;
 use crate::error::Result;
 use crate::plan::{MOST_UNROLLED_BYTES, Pace};
@@ -20,22 +20,22 @@ const MOST_WAITING: u32 = (MOST_UNROLLED_BYTES / 2 / 4) as u32 - MOST_WINDOW_LIN
 const WINDOW_STEP: u32 = 16;
 
 /// No-ops after a chain run in its shadow only if the next chain can be started past them.
-pub fn is_in_order(lab: &mut Lab, nop: &Part) -> Result<bool> {
+pub fn is_in_order(runner: &mut MixRunner, nop: &MixForm) -> Result<bool> {
     let spare_slots = ORDER_LINKS * (nop.rate() - 1).max(1);
-    let probe =
-        Draft::with_chain(lab.isa, vec![Seat::of(nop, Rotation::None)]).and_then(|mut draft| {
-            draft.chain(ORDER_LINKS);
-            draft.emit(0, spare_slots * 2 / 3)?;
-            Ok(draft.finish("no-ops behind a chain".to_owned(), 1, Pace::Chain, 0))
+    let plan = MixBuilder::with_chain(runner.isa, vec![Placement::of(nop, Rotation::None)])
+        .and_then(|mut builder| {
+            builder.chain(ORDER_LINKS);
+            builder.emit(0, spare_slots * 2 / 3)?;
+            Ok(builder.finish("no-ops behind a chain".to_owned(), 1, Pace::Chain, 0))
         });
-    Ok(lab.require(probe)? > f64::from(ORDER_LINKS + 2))
+    Ok(runner.require(plan)? > f64::from(ORDER_LINKS + 2))
 }
 
 /// Adds to a mix whichever form speeds it up most, until none does.
-pub fn width(lab: &mut Lab, nop: &Part, parts: &[Part]) -> Result<u32> {
+pub fn width(runner: &mut MixRunner, nop: &MixForm, forms: &[MixForm]) -> Result<u32> {
     let mut kinds = BTreeMap::<_, Vec<_>>::new();
-    for part in parts.iter().filter(|part| part.throughput < GAIN) {
-        kinds.entry((part.rate(), part.traits())).or_default().push(part);
+    for form in forms.iter().filter(|form| form.throughput < GAIN) {
+        kinds.entry((form.rate(), form.traits())).or_default().push(form);
     }
     let mut quick: Vec<_> = kinds.into_values().collect();
     quick.sort_by_key(|kind| Reverse((kind[0].rate(), kind.len())));
@@ -44,7 +44,7 @@ pub fn width(lab: &mut Lab, nop: &Part, parts: &[Part]) -> Result<u32> {
     let (mut mix, mut rate) = (Vec::new(), 0.0);
     loop {
         let larger: Vec<_> = candidates.iter().map(|&more| [&mix[..], &[more]].concat()).collect();
-        let timings = lab.time(larger.iter().map(|mix| lab.mix(mix)).collect::<Vec<_>>())?;
+        let timings = runner.time(larger.iter().map(|mix| runner.mix(mix)).collect::<Vec<_>>())?;
         let rates = larger.into_iter().zip(timings).filter_map(|(mix, timed)| {
             let count: u32 = mix.iter().map(|(_, count)| count).sum();
             Some((mix, f64::from(count) / timed.ok()?.cycles))
@@ -58,29 +58,41 @@ pub fn width(lab: &mut Lab, nop: &Part, parts: &[Part]) -> Result<u32> {
 
 /// A slow chain hides the no-ops between its stretches for as long as they fit in the window,
 /// together with the link before them and the one after.
-pub fn window(lab: &mut Lab, nop: &Part, parts: &[Part]) -> Result<Result<u32, String>> {
-    let slowest = (parts.iter().filter_map(|part| part.paths().into_iter().next()))
-        .max_by_key(|path| (path.part.uops.is_none_or(|uops| uops == 1), whole(path.cycles)));
+pub fn window(
+    runner: &mut MixRunner,
+    nop: &MixForm,
+    forms: &[MixForm],
+) -> Result<Result<u32, String>> {
+    let slowest = (forms.iter().filter_map(|form| form.paths().into_iter().next()))
+        .max_by_key(|path| (path.form.uops.is_none_or(|uops| uops == 1), whole(path.cycles)));
     let Some(path) = slowest else {
         return Ok(Err("no measured form makes a chain".to_owned()));
     };
     let hidden_by_a_link = (0.75 * path.cycles / nop.throughput).max(1.0) as u32;
     let links = MOST_WAITING.div_ceil(hidden_by_a_link).min(MOST_WINDOW_LINKS);
     let most = (links * hidden_by_a_link).min(MOST_WAITING);
-    let isa = lab.isa;
-    let probe = |nops: u32| -> Wish {
-        let mut draft = Draft::new(isa, vec![Seat::along(&path), Seat::of(nop, Rotation::None)])?;
-        draft.emit(0, links)?;
-        draft.emit(1, nops)?;
-        let Path { part, .. } = path;
-        Ok(draft.finish(format!("{nops} no-ops behind {links} {}", part.opcode), 1, Pace::Issue, 0))
+    let isa = runner.isa;
+    let plan = |nops: u32| -> PlannedMix {
+        let mut builder = MixBuilder::new(
+            isa,
+            vec![Placement::along(&path), Placement::of(nop, Rotation::None)],
+        )?;
+        builder.emit(0, links)?;
+        builder.emit(1, nops)?;
+        let Path { form, .. } = path;
+        Ok(builder.finish(
+            format!("{nops} no-ops behind {links} {}", form.opcode),
+            1,
+            Pace::Issue,
+            0,
+        ))
     };
-    let bare = match lab.time([probe(0)])?.remove(0) {
+    let bare = match runner.time([plan(0)])?.remove(0) {
         Ok(timed) => timed.cycles,
         Err(reason) => return Ok(Err(reason)),
     };
     let mut last_hidden = |counts: Vec<u32>| -> Result<u32> {
-        let timings = lab.time(counts.iter().map(|&nops| probe(nops)))?;
+        let timings = runner.time(counts.iter().map(|&nops| plan(nops)))?;
         let hidden = counts.into_iter().zip(timings).filter(|(_, timed)| {
             timed.as_ref().is_ok_and(|timed| timed.cycles < bare * 1.002 + 0.5)
         });
@@ -88,7 +100,7 @@ pub fn window(lab: &mut Lab, nop: &Part, parts: &[Part]) -> Result<Result<u32, S
     };
     let coarse = last_hidden((0..=most).step_by(WINDOW_STEP as usize).collect())?;
     if coarse + WINDOW_STEP > most {
-        let name = &path.part.opcode;
+        let name = &path.form.opcode;
         return Ok(Err(format!(
             "it holds over {coarse} no-ops, the most that a chain of {name} can hide"
         )));

@@ -1,9 +1,9 @@
 //! Pairs that a core may run as one instruction, which it does only when they are adjacent.
 
-use super::draft::{Draft, Rotation, Seat};
-use super::lab::{Lab, Wish};
-use super::part::Part;
+use super::mix_builder::{MixBuilder, Placement, Rotation};
+use super::mix_form::MixForm;
 use super::result::Fusion;
+use super::runner::{MixRunner, PlannedMix};
 use crate::analyse::{FormResult, Status, rounded};
 use crate::catalog::{Catalog, File, Operand};
 use crate::error::Result;
@@ -35,31 +35,31 @@ const SAVING: f64 = 0.04;
 
 /// Tries each pair whose forms are both in `results`.
 pub fn find(
-    lab: &mut Lab,
-    nop: &Part,
+    runner: &mut MixRunner,
+    nop: &MixForm,
     width: u32,
     results: &[FormResult],
     catalog: &Catalog,
     planner: &Planner,
 ) -> Result<Vec<Fusion>> {
-    let part = |(opcode, case): Choice| {
+    let form = |(opcode, case): Choice| {
         let result = results.iter().find(|result| result.opcode == opcode)?;
-        let form = catalog.forms.iter().find(|form| form.opcode == opcode)?;
+        let listed = catalog.forms.iter().find(|listed| listed.opcode == opcode)?;
         let is_there = result.figures.status != Status::Unsupported;
-        Part::unmeasured(form, case, planner).ok().filter(|_| is_there)
+        MixForm::unmeasured(listed, case, planner).ok().filter(|_| is_there)
     };
-    let pairs: Vec<_> = PAIRS.iter().filter_map(|&[a, b]| Some([part(a)?, part(b)?])).collect();
+    let pairs: Vec<_> = PAIRS.iter().filter_map(|&[a, b]| Some([form(a)?, form(b)?])).collect();
     // With one no-op a saved cycle or pipe shows, and with a cycle's worth a saved slot.
     let layouts = [1, width].map(|nops| [[0, nops], [1, nops - 1]]);
-    let wishes: Vec<_> = (pairs.iter())
+    let mixes: Vec<_> = (pairs.iter())
         .flat_map(|pair| layouts.as_flattened().iter().map(move |&gaps| (pair, gaps)))
-        .map(|(pair, gaps)| probe(lab.isa, nop, pair, gaps))
+        .map(|(pair, gaps)| plan(runner.isa, nop, pair, gaps))
         .collect();
-    let asm = |wishes: &[Wish]| {
-        wishes[0].as_ref().map_or(String::new(), |probe| probe.program.body.lines[..2].join("; "))
+    let asm = |mixes: &[PlannedMix]| {
+        mixes[0].as_ref().map_or(String::new(), |mix| mix.program.body.lines[..2].join("; "))
     };
-    let texts: Vec<_> = wishes.chunks(2 * layouts.len()).map(asm).collect();
-    let timings = lab.time(wishes)?;
+    let texts: Vec<_> = mixes.chunks(2 * layouts.len()).map(asm).collect();
+    let timings = runner.time(mixes)?;
     let fusions = pairs.iter().zip(texts).zip(timings.chunks(2 * layouts.len()));
     let fusions = fusions.map(|(([first, second], asm), timings)| {
         let times: Result<Vec<_>, _> =
@@ -83,23 +83,23 @@ pub fn find(
 }
 
 /// The pair with `gaps` no-ops after each. The second overwrites the result that it takes.
-fn probe(isa: &'static dyn Isa, nop: &Part, pair: &[Part; 2], gaps: [u32; 2]) -> Wish {
-    let place = |part: &Part, is_wanted: fn(&Operand) -> bool| {
-        part.operands().iter().position(|it| it.file != File::Flags && is_wanted(it))
+fn plan(isa: &'static dyn Isa, nop: &MixForm, pair: &[MixForm; 2], gaps: [u32; 2]) -> PlannedMix {
+    let place = |form: &MixForm, is_wanted: fn(&Operand) -> bool| {
+        form.operands().iter().position(|it| it.file != File::Flags && is_wanted(it))
     };
-    let [output, result] = pair.each_ref().map(|part| place(part, |it| it.access.writes()));
+    let [output, result] = pair.each_ref().map(|form| place(form, |it| it.access.writes()));
     let input = place(&pair[1], |it| it.access.reads());
-    let mut seats = [&pair[0], &pair[1], nop].map(|part| Seat::of(part, Rotation::None));
+    let mut placements = [&pair[0], &pair[1], nop].map(|form| Placement::of(form, Rotation::None));
     if let Some(output) = output {
-        seats[0].linked = vec![output];
-        seats[1].linked = input.into_iter().chain(result).collect();
+        placements[0].linked = vec![output];
+        placements[1].linked = input.into_iter().chain(result).collect();
     }
-    let mut draft = Draft::new(isa, seats.into())?;
-    for (seat, gap) in gaps.into_iter().enumerate() {
-        draft.emit(seat, 1)?;
-        draft.emit(2, gap)?;
+    let mut builder = MixBuilder::new(isa, placements.into())?;
+    for (placement, gap) in gaps.into_iter().enumerate() {
+        builder.emit(placement, 1)?;
+        builder.emit(2, gap)?;
     }
     let layout = if gaps[0] == 0 { "adjacent" } else { "apart" };
     let purpose = format!("{} and {} {layout}", pair[0].opcode, pair[1].opcode);
-    Ok(draft.finish(purpose, 1, Pace::Issue, 0))
+    Ok(builder.finish(purpose, 1, Pace::Issue, 0))
 }

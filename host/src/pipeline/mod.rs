@@ -3,26 +3,26 @@
 //! Arm cores count nothing for each pipe, so cycles are all that this module reads. Each step
 //! chooses its mixes from the counts so far, and so a resumed campaign asks for the same ones.
 
-mod draft;
 mod families;
 mod fit;
 mod forwarding;
 mod front;
 mod fusion;
-mod lab;
+mod mix_builder;
+mod mix_form;
 mod pairing;
-mod part;
 mod pipes;
 mod result;
+mod runner;
 #[cfg(test)]
 mod tests;
 mod usage;
 mod validation;
 
-use self::lab::Lab;
+use self::mix_form::MixForm;
 use self::pairing::Frame;
-use self::part::Part;
 pub use self::result::{Forwarding, Group, Pairing, Pipeline};
+use self::runner::MixRunner;
 use crate::campaign::Bench;
 use crate::catalog::Catalog;
 use crate::error::{Error, Result};
@@ -42,11 +42,11 @@ pub fn infer(
     bench.store.expect::<Pipeline>()?;
     let results = bench.store.results()?;
     let mut pipeline = Pipeline::default();
-    let parts = Part::all(&results, catalog, planner, &mut pipeline.ungrouped);
-    let mut lab = Lab::new(bench, planner.isa, progress);
-    let mut nop = Part::nop(catalog, planner, &mut lab)?;
+    let forms = MixForm::all(&results, catalog, planner, &mut pipeline.ungrouped);
+    let mut runner = MixRunner::new(bench, planner.isa, progress);
+    let mut nop = MixForm::nop(catalog, planner, &mut runner)?;
     if nop.rate() > MOST_WIDTH {
-        let constant = Part::constant(catalog, planner, &mut lab)?;
+        let constant = MixForm::constant(catalog, planner, &mut runner)?;
         nop = constant.filter(|constant| constant.rate() <= MOST_WIDTH).ok_or_else(|| {
             Error::Target("--pipeline finds nothing that takes just an issue slot here".to_owned())
         })?;
@@ -54,34 +54,34 @@ pub fn infer(
         pipeline.warnings.push(format!("{warning}; the window may be too small"));
     }
 
-    let in_order = front::is_in_order(&mut lab, &nop)?;
-    lab.renames = !in_order;
-    let width = front::width(&mut lab, &nop, &parts)?;
-    let families = families::find(&mut lab, &parts, width, &mut pipeline.ungrouped)?;
+    let in_order = front::is_in_order(&mut runner, &nop)?;
+    runner.renames = !in_order;
+    let width = front::width(&mut runner, &nop, &forms)?;
+    let families = families::find(&mut runner, &forms, width, &mut pipeline.ungrouped)?;
     let window = match in_order {
         true => Err("an in-order core has none".to_owned()),
-        false => front::window(&mut lab, &nop, &parts)?,
+        false => front::window(&mut runner, &nop, &forms)?,
     };
-    if in_order && Frame::align(&mut lab, &nop, &families, width)?.is_none() {
-        let constant = Part::constant(catalog, planner, &mut lab)?;
+    if in_order && Frame::align(&mut runner, &nop, &families, width)?.is_none() {
+        let constant = MixForm::constant(catalog, planner, &mut runner)?;
         nop = constant.filter(|constant| constant.rate() >= width).unwrap_or(nop);
     }
-    let frame = if in_order { Frame::align(&mut lab, &nop, &families, width)? } else { None };
+    let frame = if in_order { Frame::align(&mut runner, &nop, &families, width)? } else { None };
     if in_order && frame.is_none() {
         let cause = "neither no-ops nor any measured form can fill a cycle";
         pipeline
             .warnings
             .push(format!("there is no pairing table, for {cause}; measure more forms"));
     }
-    let (classes, issue) = pipes::classify(&mut lab, &nop, families, width, frame.as_ref())?;
+    let (classes, issue) = pipes::classify(&mut runner, &nop, families, width, frame.as_ref())?;
     let leaders: Vec<_> = classes.iter().map(|class| class.family.leader()).collect();
 
     if let Some(frame) = &frame {
-        pipeline.pairing = frame.table(&mut lab, &leaders, &mut pipeline.warnings)?;
+        pipeline.pairing = frame.table(&mut runner, &leaders, &mut pipeline.warnings)?;
     }
-    pipeline.forwarding = forwarding::find(&mut lab, &nop, &leaders)?;
-    pipeline.fusion = fusion::find(&mut lab, &nop, width, &results, catalog, planner)?;
-    let validation = validation::check(&mut lab, &classes, issue, &pipeline.pairing)?;
+    pipeline.forwarding = forwarding::find(&mut runner, &nop, &leaders)?;
+    pipeline.fusion = fusion::find(&mut runner, &nop, width, &results, catalog, planner)?;
+    let validation = validation::check(&mut runner, &classes, issue, &pipeline.pairing)?;
 
     pipeline.in_order = Some(in_order);
     pipeline.issue_width = Some(width);
@@ -92,7 +92,7 @@ pub fn infer(
     let uses = pipeline.groups.iter().flat_map(|group| &group.uses);
     pipeline.pipes = uses.flat_map(|used| &used.pipes).max().map_or(0, |last| last + 1);
     pipeline.explain_gaps();
-    pipeline.warnings.extend(lab.warnings());
+    pipeline.warnings.extend(runner.warnings());
     bench.store.transaction(|| bench.store.put(&pipeline))?;
     Ok(pipeline)
 }

@@ -9,11 +9,11 @@
 //!
 //! What `A` adds to the same frame without it is the delay from `A` to the first `B`.
 
-use super::draft::{Draft, Rotation, Seat};
 use super::families::{Family, grade};
-use super::lab::{Lab, Timed, Wish};
-use super::part::Part;
+use super::mix_builder::{MixBuilder, Placement, Rotation};
+use super::mix_form::MixForm;
 use super::result::Pairing;
+use super::runner::{MixRunner, MixTiming, PlannedMix};
 use crate::analyse::{rounded, whole};
 use crate::catalog::File;
 use crate::error::Result;
@@ -39,25 +39,25 @@ const FIRST: usize = 3;
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     isa: &'static dyn Isa,
-    nop: &'a Part,
+    nop: &'a MixForm,
     /// So many no-ops, and then so many of `filler`, end a cycle.
     nops: u32,
     fillers: u32,
-    filler: &'a Part,
+    filler: &'a MixForm,
 }
 
 impl<'a> Frame<'a> {
     /// `None` if nothing is found that fills a cycle.
     pub fn align(
-        lab: &mut Lab,
-        nop: &'a Part,
+        runner: &mut MixRunner,
+        nop: &'a MixForm,
         families: &[Family<'a>],
         width: u32,
     ) -> Result<Option<Frame<'a>>> {
         let rate = nop.rate();
-        let bare = |nops| Frame { isa: lab.isa, nop, nops, fillers: 0, filler: nop };
+        let bare = |nops| Frame { isa: runner.isa, nop, nops, fillers: 0, filler: nop };
         let frames: Vec<_> = (2 * rate..=3 * rate).map(bare).collect();
-        let times = frames.iter().map(|frame| lab.require(frame.empty(0)));
+        let times = frames.iter().map(|frame| runner.require(frame.empty(0)));
         let times = times.collect::<Result<Vec<_>>>()?;
         // The no-op that fills a cycle pushes the chain into the next, so it is the one that costs.
         let step = |index: &usize| times[*index] - times[index - 1];
@@ -68,41 +68,42 @@ impl<'a> Frame<'a> {
         }
 
         // A filler must hold nothing up: among no-ops it is free, whether it comes first or last in its cycle.
-        let leaves_flags = |part: &&Part| part.operands().iter().all(|it| it.file != File::Flags);
+        let leaves_flags =
+            |form: &&MixForm| form.operands().iter().all(|it| it.file != File::Flags);
         let mut candidates: Vec<_> =
             families.iter().map(Family::leader).filter(leaves_flags).collect();
-        candidates.sort_by_key(|part| grade(part));
+        candidates.sort_by_key(|form| grade(form));
         let filled = |filler| Frame { filler, fillers: width - rate, ..frame };
         let frames: Vec<_> = candidates.into_iter().take(FILLER_CANDIDATES).map(filled).collect();
-        let unfilled = lab.require(frame.empty(2 * rate))?;
-        let timings = lab.time(frames.iter().map(|frame| frame.empty(2 * rate)))?;
-        let is_free = |timed: Timed| timed.cycles < unfilled + TOLERANCE;
+        let unfilled = runner.require(frame.empty(2 * rate))?;
+        let timings = runner.time(frames.iter().map(|frame| frame.empty(2 * rate)))?;
+        let is_free = |timed: MixTiming| timed.cycles < unfilled + TOLERANCE;
         let mut timed = frames.into_iter().zip(timings);
         Ok(timed.find_map(|(frame, timed)| timed.is_ok_and(is_free).then_some(frame)))
     }
 
-    fn open(&self, pair: impl Iterator<Item = Seat<'a>>) -> Result<Draft<'a>, String> {
-        let own = [self.nop, self.filler].map(|part| Seat::of(part, Rotation::None));
-        let mut draft = Draft::with_chain(self.isa, own.into_iter().chain(pair).collect())?;
-        draft.chain(LINKS);
-        draft.emit(NOP, self.nops)?;
-        draft.emit(FILLER, self.fillers)?;
-        Ok(draft)
+    fn open(&self, pair: impl Iterator<Item = Placement<'a>>) -> Result<MixBuilder<'a>, String> {
+        let own = [self.nop, self.filler].map(|form| Placement::of(form, Rotation::None));
+        let mut builder = MixBuilder::with_chain(self.isa, own.into_iter().chain(pair).collect())?;
+        builder.chain(LINKS);
+        builder.emit(NOP, self.nops)?;
+        builder.emit(FILLER, self.fillers)?;
+        Ok(builder)
     }
 
     /// The frame with no pair in it, and `more` no-ops at its end.
-    fn empty(&self, more: u32) -> Wish {
-        let mut draft = self.open(std::iter::empty())?;
-        draft.emit(FILLER, self.fillers)?;
-        draft.emit(NOP, more)?;
-        Ok(draft.finish("an empty frame".to_owned(), 1, Pace::Chain, 0))
+    fn empty(&self, more: u32) -> PlannedMix {
+        let mut builder = self.open(std::iter::empty())?;
+        builder.emit(FILLER, self.fillers)?;
+        builder.emit(NOP, more)?;
+        Ok(builder.finish("an empty frame".to_owned(), 1, Pace::Chain, 0))
     }
 
     /// The frame with `first`, and without it.
-    fn probes(&self, first: &Part, second: &Part) -> [Wish; 2] {
+    fn plan(&self, first: &MixForm, second: &MixForm) -> [PlannedMix; 2] {
         // Few distinct lengths, so that many pairs share a frame without `first`.
-        let shadow = |part: &Part| {
-            let cycles = part.latency_bound().max(part.throughput) + HIDDEN_CYCLES;
+        let shadow = |form: &MixForm| {
+            let cycles = form.latency_bound().max(form.throughput) + HIDDEN_CYCLES;
             whole(cycles).next_power_of_two().min(MOST_QUIET_CYCLES)
         };
         // The run outlasts `first`, which could otherwise hold up the no-ops and hide the delay.
@@ -111,26 +112,32 @@ impl<'a> Frame<'a> {
         // With the fillers, one slot short of whole cycles, so that the run's last slot does not change the count.
         let quiet = self.nop.rate() * shadow(first).max(shadow(second)) - 1;
         [Some(first), None].map(|first| {
-            let seats = [Seat::of(second, Rotation::Outputs)].into_iter();
-            let seats = seats.chain(first.map(|part| Seat::of(part, Rotation::None)));
-            let mut draft = self.open(seats)?;
-            draft.emit(FIRST, first.is_some().into())?;
-            draft.emit(SECOND, run)?;
-            draft.emit(FILLER, self.fillers)?;
-            draft.emit(NOP, quiet)?;
-            let before = first.map_or("nothing", |part| &part.opcode);
-            Ok(draft.finish(format!("{before} before {run} {}", second.opcode), 1, Pace::Chain, 0))
+            let placements = [Placement::of(second, Rotation::Outputs)].into_iter();
+            let placements =
+                placements.chain(first.map(|form| Placement::of(form, Rotation::None)));
+            let mut builder = self.open(placements)?;
+            builder.emit(FIRST, first.is_some().into())?;
+            builder.emit(SECOND, run)?;
+            builder.emit(FILLER, self.fillers)?;
+            builder.emit(NOP, quiet)?;
+            let before = first.map_or("nothing", |form| &form.opcode);
+            Ok(builder.finish(
+                format!("{before} before {run} {}", second.opcode),
+                1,
+                Pace::Chain,
+                0,
+            ))
         })
     }
 
     /// `None` for a pair that cannot run.
     pub fn pairings(
         &self,
-        lab: &mut Lab,
-        pairs: &[(&Part, &Part)],
+        runner: &mut MixRunner,
+        pairs: &[(&MixForm, &MixForm)],
     ) -> Result<Vec<Option<Pairing>>> {
         let timings =
-            lab.time(pairs.iter().flat_map(|(first, second)| self.probes(first, second)))?;
+            runner.time(pairs.iter().flat_map(|(first, second)| self.plan(first, second)))?;
         let pairings = pairs.iter().zip(timings.as_chunks().0).map(|((first, second), timings)| {
             let [Ok(with), Ok(without)] = timings else { return None };
             let delay = with.cycles - without.cycles;
@@ -149,8 +156,8 @@ impl<'a> Frame<'a> {
     /// Every ordered pair of `leaders`, which come largest group first.
     pub fn table(
         &self,
-        lab: &mut Lab,
-        leaders: &[&Part],
+        runner: &mut MixRunner,
+        leaders: &[&MixForm],
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Pairing>> {
         if leaders.len() > MOST_GROUPS {
@@ -158,6 +165,6 @@ impl<'a> Frame<'a> {
         }
         let leaders = || leaders.iter().copied().take(MOST_GROUPS);
         let pairs = leaders().flat_map(|first| leaders().map(move |second| (first, second)));
-        Ok(self.pairings(lab, &pairs.collect::<Vec<_>>())?.into_iter().flatten().collect())
+        Ok(self.pairings(runner, &pairs.collect::<Vec<_>>())?.into_iter().flatten().collect())
     }
 }

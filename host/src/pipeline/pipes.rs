@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use super::families::{Family, grade};
 use super::fit::{self, Contest, Evidence};
-use super::lab::Lab;
+use super::mix_form::MixForm;
 use super::pairing::Frame;
-use super::part::Part;
 use super::result::{Group, Use};
+use super::runner::MixRunner;
 use super::usage::{Issue, Pipes, Usage};
 use crate::analyse::{rounded, whole};
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub struct Class<'a> {
 impl Class<'_> {
     pub fn group(&self) -> Group {
         let leader = self.family.leader();
-        let mut members: Vec<_> = self.family.0.iter().map(|part| part.opcode.clone()).collect();
+        let mut members: Vec<_> = self.family.0.iter().map(|form| form.opcode.clone()).collect();
         members.sort();
         let used = |&(pipes, cycles)| Use { pipes: fit::members(pipes).collect(), cycles };
         Group {
@@ -48,7 +48,7 @@ impl Class<'_> {
 
 /// One leader, and what has been learnt of it.
 struct Study<'a> {
-    part: &'a Part,
+    form: &'a MixForm,
     usage: Usage,
     /// With the index of each blocker's study.
     contests: Vec<(usize, Contest)>,
@@ -64,8 +64,8 @@ struct Search<'a> {
 
 /// Merges the families that turn out alike, and puts the largest first. An in-order core has a `frame`.
 pub fn classify<'a>(
-    lab: &mut Lab,
-    nop: &'a Part,
+    runner: &mut MixRunner,
+    nop: &'a MixForm,
     mut families: Vec<Family<'a>>,
     width: u32,
     frame: Option<&Frame>,
@@ -74,23 +74,23 @@ pub fn classify<'a>(
         let leader = family.leader();
         (leader.uops.is_some_and(|uops| uops > 1), grade(leader), Reverse(family.0.len()))
     });
-    let study = |part| Study {
-        part,
+    let study = |form| Study {
+        form,
         usage: Usage { slots: 1, uses: Vec::new() },
         contests: Vec::new(),
         delays: Vec::new(),
     };
     let studies = [nop].into_iter().chain(families.iter().map(Family::leader)).map(study).collect();
     let mut search = Search { issue: Issue { width, splits: true }, studies, sets: Vec::new() };
-    search.run(lab, frame)?;
+    search.run(runner, frame)?;
 
     let mut studied: Vec<_> = families.into_iter().zip(1..).collect();
     studied.sort_by_key(|(family, _)| Reverse(family.0.len()));
     let mut classes = BTreeMap::<_, Class>::new();
     for (family, index) in studied {
-        let Study { part, usage, delays, .. } = &search.studies[index];
+        let Study { form, usage, delays, .. } = &search.studies[index];
         let error = search.evidence(index).worst_error(usage);
-        let key = (usage, grade(part), part.traits(), delays);
+        let key = (usage, grade(form), form.traits(), delays);
         let empty = Class { family: Family(Vec::new()), usage: usage.clone(), error };
         let class = classes.entry(key).or_insert(empty);
         class.family.0.extend(family.0);
@@ -102,15 +102,15 @@ pub fn classify<'a>(
 }
 
 impl Search<'_> {
-    fn run(&mut self, lab: &mut Lab, frame: Option<&Frame>) -> Result<()> {
+    fn run(&mut self, runner: &mut MixRunner, frame: Option<&Frame>) -> Result<()> {
         // No-ops block the issue slots.
-        self.meet(lab, 0, frame)?;
+        self.meet(runner, 0, frame)?;
         self.issue.splits =
             frame.is_some() || self.error_with_nops(true) <= self.error_with_nops(false);
         // In order, pairs say too little to place a no-op, and a wrong place would mislead the rest.
         let first = usize::from(frame.is_some());
         if frame.is_some() {
-            let own_pipes = !(Pipes::MAX >> self.studies[0].part.rate());
+            let own_pipes = !(Pipes::MAX >> self.studies[0].form.rate());
             self.studies[0].usage.uses = vec![(own_pipes, 1)];
         }
         for index in first..self.studies.len() {
@@ -123,7 +123,7 @@ impl Search<'_> {
                     self.studies[index].usage = usage;
                     self.sets.push(pipes);
                     if index > 0 {
-                        self.meet(lab, index, frame)?;
+                        self.meet(runner, index, frame)?;
                         self.widen(index);
                     }
                 }
@@ -141,9 +141,9 @@ impl Search<'_> {
     fn error_with_nops(&self, splits: bool) -> f64 {
         let error = |study: &Study| {
             let (_, Contest { own, other, cycles, .. }) = *study.contests.first()?;
-            let mix = [(self.likely_slots(study.part), own), (1, other)];
+            let mix = [(self.likely_slots(study.form), own), (1, other)];
             let issued = Issue { splits, ..self.issue }.cycles(&mix);
-            Some((issued.max(f64::from(own) * study.part.throughput) / cycles - 1.0).abs())
+            Some((issued.max(f64::from(own) * study.form.throughput) / cycles - 1.0).abs())
         };
         self.studies.iter().filter_map(error).sum()
     }
@@ -152,18 +152,18 @@ impl Search<'_> {
     /// That form could not reveal them itself where the width limits it just as much.
     fn widen(&mut self, blocker: usize) {
         let Some((&newest, older)) = self.sets.split_last() else { return };
-        let Study { part: slow, usage, .. } = &self.studies[blocker];
+        let Study { form: slow, usage, .. } = &self.studies[blocker];
         let waits = |study: &&Study| {
             study.contests.last().is_some_and(|&(met, Contest { own, other, cycles, floor })| {
                 let apart =
-                    f64::from(own) * study.part.throughput + f64::from(other) * slow.throughput;
-                let slots = own * self.likely_slots(study.part) + other * usage.slots;
+                    f64::from(own) * study.form.throughput + f64::from(other) * slow.throughput;
+                let slots = own * self.likely_slots(study.form) + other * usage.slots;
                 let otherwise = floor.max(f64::from(slots) / f64::from(self.issue.width));
                 met == blocker && cycles > apart * NEARLY && otherwise < apart * NEARLY
             })
         };
         let pipeless = self.studies[..blocker].iter().filter(|study| study.usage.uses.is_empty());
-        let count = pipeless.filter(waits).map(|study| study.part.rate()).max().unwrap_or(1);
+        let count = pipeless.filter(waits).map(|study| study.form.rate()).max().unwrap_or(1);
         let is_alone = newest.count_ones() == 1 && older.iter().all(|set| set & newest == 0);
         if is_alone && count <= newest.leading_zeros() {
             let wider = (newest << count) - newest;
@@ -173,35 +173,40 @@ impl Search<'_> {
         }
     }
 
-    fn likely_slots(&self, part: &Part) -> u32 {
-        part.uops.unwrap_or(1).min(whole(part.throughput * f64::from(self.issue.width))).max(1)
+    fn likely_slots(&self, form: &MixForm) -> u32 {
+        form.uops.unwrap_or(1).min(whole(form.throughput * f64::from(self.issue.width))).max(1)
     }
 
     fn evidence(&self, index: usize) -> Evidence<'_> {
-        let Study { part, contests, .. } = &self.studies[index];
+        let Study { form, contests, .. } = &self.studies[index];
         let contests = (contests.iter().filter(|(blocker, _)| *blocker != index))
             .map(|&(blocker, contest)| (&self.studies[blocker].usage, contest));
-        Evidence::new(self.issue, part.throughput, self.likely_slots(part), contests)
+        Evidence::new(self.issue, form.throughput, self.likely_slots(form), contests)
     }
 
     /// Times every leader against a new blocker.
-    fn meet(&mut self, lab: &mut Lab, blocker: usize, frame: Option<&Frame>) -> Result<()> {
-        let other = self.studies[blocker].part;
-        let parts: Vec<_> = self.studies.iter().map(|study| study.part).collect();
+    fn meet(
+        &mut self,
+        runner: &mut MixRunner,
+        blocker: usize,
+        frame: Option<&Frame>,
+    ) -> Result<()> {
+        let other = self.studies[blocker].form;
+        let forms: Vec<_> = self.studies.iter().map(|study| study.form).collect();
         let contests = match frame {
-            None => mixed(lab, &parts, other)?,
+            None => mixed(runner, &forms, other)?,
             Some(frame) => {
-                let pairs = parts.iter().flat_map(|&part| [(part, other), (other, part)]);
-                let pairings = frame.pairings(lab, &pairs.collect::<Vec<_>>())?;
+                let pairs = forms.iter().flat_map(|&form| [(form, other), (other, form)]);
+                let pairings = frame.pairings(runner, &pairs.collect::<Vec<_>>())?;
                 let delays: Vec<_> =
                     pairings.into_iter().map(|pairing| Some(whole(pairing?.delay?))).collect();
                 let both_ways = delays.as_chunks::<2>().0;
                 (self.studies.iter_mut().zip(both_ways))
                     .for_each(|(study, delays)| study.delays.extend(delays));
-                let contest = |(part, &[after, before]): (&&Part, &[Option<u32>; 2])| {
-                    Some(self.implied([part, other], [after?, before?]))
+                let contest = |(form, &[after, before]): (&&MixForm, &[Option<u32>; 2])| {
+                    Some(self.implied([form, other], [after?, before?]))
                 };
-                parts.iter().zip(both_ways).map(contest).collect()
+                forms.iter().zip(both_ways).map(contest).collect()
             }
         };
         for (study, contest) in self.studies.iter_mut().zip(contests) {
@@ -212,7 +217,7 @@ impl Search<'_> {
 
     /// In order, a mix also stalls for reasons that are no pipe's, such as results that must arrive
     /// in turn. Those hold up one order of a pair, whereas a shared pipe holds up both.
-    fn implied(&self, pair: [&Part; 2], delays: [u32; 2]) -> Contest {
+    fn implied(&self, pair: [&MixForm; 2], delays: [u32; 2]) -> Contest {
         let counts = equal_shares(pair[0], pair[1]);
         let blocks = |side: usize| delays[side] >= whole(pair[side].throughput).max(1);
         let [own, other] = [0, 1].map(|side| f64::from(counts[side]) * pair[side].throughput);
@@ -225,11 +230,16 @@ impl Search<'_> {
     }
 }
 
-fn mixed(lab: &mut Lab, parts: &[&Part], blocker: &Part) -> Result<Vec<Option<Contest>>> {
-    let shares: Vec<_> = parts.iter().map(|part| equal_shares(part, blocker)).collect();
-    let wish =
-        |(&part, &[own, other]): (&&Part, &[u32; 2])| lab.mix(&[(part, own), (blocker, other)]);
-    let timings = lab.time(parts.iter().zip(&shares).map(wish).collect::<Vec<_>>())?;
+fn mixed(
+    runner: &mut MixRunner,
+    forms: &[&MixForm],
+    blocker: &MixForm,
+) -> Result<Vec<Option<Contest>>> {
+    let shares: Vec<_> = forms.iter().map(|form| equal_shares(form, blocker)).collect();
+    let plan = |(&form, &[own, other]): (&&MixForm, &[u32; 2])| {
+        runner.mix(&[(form, own), (blocker, other)])
+    };
+    let timings = runner.time(forms.iter().zip(&shares).map(plan).collect::<Vec<_>>())?;
     let contests = timings.into_iter().zip(shares).map(|(timed, [own, other])| {
         timed.ok().map(|timed| Contest { own, other, cycles: timed.cycles, floor: timed.floor })
     });
@@ -237,7 +247,7 @@ fn mixed(lab: &mut Lab, parts: &[&Part], blocker: &Part) -> Result<Vec<Option<Co
 }
 
 /// Small counts of two forms that take about as long as each other, which shows sharing best.
-fn equal_shares(first: &Part, second: &Part) -> [u32; 2] {
+fn equal_shares(first: &MixForm, second: &MixForm) -> [u32; 2] {
     let is_slower = first.throughput > second.throughput;
     let ratio = (first.throughput / second.throughput).powi(if is_slower { 1 } else { -1 });
     let is_close = |&few: &u32| {

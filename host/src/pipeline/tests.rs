@@ -8,7 +8,7 @@ use crate::store::Store;
 use crate::target::board::LinkOptions;
 use crate::target::model::Model;
 use crate::target::sim::Sim;
-use crate::target::{Description, Target, Timing, Traffic};
+use crate::target::{Target, TargetDescription, Timing, Traffic};
 
 const CPU: &str = "cortex-a57";
 /// `aese` and `aesmc`, less their registers.
@@ -17,12 +17,12 @@ const AES_PAIR: [u32; 2] = [0x4e28_4800 >> 10, 0x4e28_6800 >> 10];
 /// LLVM's model, with a cost for the loop's exit, some disturbed runs, and AES fusion.
 struct Chip {
     model: Model,
-    description: Description,
+    description: TargetDescription,
     random: fastrand::Rng,
 }
 
 impl Target for Chip {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 
@@ -54,7 +54,7 @@ impl Target for Chip {
 fn a_noisy_chip_gives_the_same_pipes_shows_its_fusion_and_warns() {
     let set = InstructionSet::A64;
     let sim = Sim::new(CPU, set, &LinkOptions::default()).unwrap();
-    let description = Description { timing: Timing::Pmu, ..sim.description().clone() };
+    let description = TargetDescription { timing: Timing::Pmu, ..sim.description().clone() };
     let store = Store::in_memory(Identity::of(&description, set, None).unwrap()).unwrap();
     let sizing = Sizing::for_target(&description);
     let (model, random) = (Model::new(CPU, set).unwrap(), fastrand::Rng::with_seed(7));

@@ -37,9 +37,9 @@ impl Issue {
             return f64::from(slots) / f64::from(width);
         }
         let order = interleaved(mix.iter().map(|&(_, count)| count));
-        let advance = |at: u32, &seat: &usize| {
-            let fits = at % width + mix[seat].0 <= width;
-            mix[seat].0 + if fits { at } else { at.next_multiple_of(width) }
+        let advance = |at: u32, &placement: &usize| {
+            let fits = at % width + mix[placement].0 <= width;
+            mix[placement].0 + if fits { at } else { at.next_multiple_of(width) }
         };
         // Rounds repeat from the first that starts in the same slot as an earlier one.
         let mut starts = vec![0];
@@ -56,12 +56,12 @@ impl Issue {
 
 /// The order of one round, with each form's instructions spread evenly over it.
 pub fn interleaved(counts: impl Iterator<Item = u32>) -> Vec<usize> {
-    let places = counts.enumerate().flat_map(|(seat, count)| {
-        (0..count).map(move |turn| ((f64::from(turn) + 0.5) / f64::from(count), seat))
+    let places = counts.enumerate().flat_map(|(placement, count)| {
+        (0..count).map(move |turn| ((f64::from(turn) + 0.5) / f64::from(count), placement))
     });
     let mut places: Vec<_> = places.collect();
     places.sort_by(|a, b| a.0.total_cmp(&b.0));
-    places.into_iter().map(|(_, seat)| seat).collect()
+    places.into_iter().map(|(_, placement)| placement).collect()
 }
 
 /// The cycles that the pipes take over a round if its work is shared out as well as it can be.

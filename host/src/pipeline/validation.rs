@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::lab::Lab;
-use super::part::Part;
+use super::mix_form::MixForm;
 use super::pipes::Class;
 use super::result::{Pairing, Prediction, Validation};
+use super::runner::MixRunner;
 use super::usage::{self, Issue, interleaved};
 use crate::analyse::rounded;
 use crate::error::Result;
@@ -21,12 +21,12 @@ const SEED: u64 = 1;
 const ROUNDS: usize = 6;
 
 /// So many of a member of each class.
-type Mix<'a> = Vec<(&'a Class<'a>, &'a Part, u32)>;
+type Shares<'a> = Vec<(&'a Class<'a>, &'a MixForm, u32)>;
 /// The pairing table, by the names of the groups.
 type Delays<'a> = HashMap<(&'a str, &'a str), f64>;
 
 pub fn check(
-    lab: &mut Lab,
+    runner: &mut MixRunner,
     classes: &[Class],
     issue: Issue,
     pairing: &[Pairing],
@@ -41,14 +41,14 @@ pub fn check(
     let mut mixes = Vec::new();
     for _ in 0..MOST_DRAWS {
         let drawn: Vec<_> = (mixes.len()..MIXES).map(|_| draw(&mut random, classes)).collect();
-        let wish = |mix: &Mix| {
-            lab.mix(&mix.iter().map(|&(_, part, count)| (part, count)).collect::<Vec<_>>())
+        let plan = |mix: &Shares| {
+            runner.mix(&mix.iter().map(|&(_, form, count)| (form, count)).collect::<Vec<_>>())
         };
-        let timings = lab.time(drawn.iter().map(wish).collect::<Vec<_>>())?;
+        let timings = runner.time(drawn.iter().map(plan).collect::<Vec<_>>())?;
         mixes.extend(drawn.iter().zip(timings).filter_map(|(mix, timed)| {
             let timed = timed.ok().filter(|timed| timed.is_new)?;
             Some(Prediction {
-                mix: mix.iter().map(|(_, part, count)| (part.opcode.clone(), *count)).collect(),
+                mix: mix.iter().map(|(_, form, count)| (form.opcode.clone(), *count)).collect(),
                 predicted: rounded(predict(mix, issue, &delays).max(timed.floor)),
                 cycles: rounded(timed.cycles),
                 experiment: timed.experiment,
@@ -64,7 +64,7 @@ pub fn check(
 }
 
 /// Every group is as likely as any other, so that a few large ones do not flatter the model.
-fn draw<'a>(random: &mut fastrand::Rng, classes: &'a [Class]) -> Mix<'a> {
+fn draw<'a>(random: &mut fastrand::Rng, classes: &'a [Class]) -> Shares<'a> {
     let size = random.usize(2..=MOST_GROUPS);
     let chosen = random.choose_multiple(classes, size);
     let member = |class: &'a Class| {
@@ -74,7 +74,7 @@ fn draw<'a>(random: &mut fastrand::Rng, classes: &'a [Class]) -> Mix<'a> {
     chosen.into_iter().map(member).collect()
 }
 
-fn predict(mix: &Mix, issue: Issue, delays: &Delays) -> f64 {
+fn predict(mix: &Shares, issue: Issue, delays: &Delays) -> f64 {
     let usages: Vec<_> = mix.iter().map(|(class, _, count)| (&class.usage, *count)).collect();
     let slots: Vec<_> = usages.iter().map(|(usage, count)| (usage.slots, *count)).collect();
     let in_order = if delays.is_empty() { 0.0 } else { played(mix, issue.width, delays) };
@@ -82,18 +82,18 @@ fn predict(mix: &Mix, issue: Issue, delays: &Delays) -> f64 {
 }
 
 /// The cycles of a round if each instruction keeps its delay from every earlier one.
-fn played(mix: &Mix, width: u32, delays: &Delays) -> f64 {
+fn played(mix: &Shares, width: u32, delays: &Delays) -> f64 {
     let order = interleaved(mix.iter().map(|&(.., count)| count));
-    let name = |seat: usize| mix[seat].0.family.leader().opcode.as_str();
+    let name = |placement: usize| mix[placement].0.family.leader().opcode.as_str();
     let mut latest = vec![f64::NEG_INFINITY; mix.len()];
     let mut issued: Vec<f64> = Vec::new();
-    for &seat in order.iter().cycle().take(2 * ROUNDS * order.len()) {
+    for &placement in order.iter().cycle().take(2 * ROUNDS * order.len()) {
         let after = |(other, time): (usize, &f64)| {
-            time + delays.get(&(name(other), name(seat))).unwrap_or(&0.0)
+            time + delays.get(&(name(other), name(placement))).unwrap_or(&0.0)
         };
         let has_slot = issued.iter().nth_back(width as usize - 1).map_or(0.0, |time| time + 1.0);
-        latest[seat] = latest.iter().enumerate().map(after).fold(has_slot, f64::max);
-        issued.push(latest[seat]);
+        latest[placement] = latest.iter().enumerate().map(after).fold(has_slot, f64::max);
+        issued.push(latest[placement]);
     }
     (issued[issued.len() - 1] - issued[issued.len() / 2 - 1]) / ROUNDS as f64
 }

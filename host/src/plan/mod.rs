@@ -1,5 +1,7 @@
 //! From an instruction form to the experiments that time it. Planning is deterministic.
 
+mod builder;
+mod generator;
 pub mod listing;
 pub mod mapping;
 mod options;
@@ -7,18 +9,18 @@ mod program;
 mod recipe;
 mod rings;
 mod sizing;
-mod sketch;
-mod weave;
 
+pub use self::builder::ProgramBuilder;
+use self::generator::{Generated, generate, helper_alone};
 pub use self::options::Options;
 pub use self::program::{Code, Line, Pace, Program};
-pub use self::recipe::{Carried, Case, FormRecipe, LatencyRecipe, MEMORY, Probe, Refusal, Share};
+pub use self::recipe::{
+    Carried, Case, FormRecipe, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share,
+};
 pub use self::rings::Rings;
 pub use self::sizing::{Expected, Key, MOST_UNROLLED_BYTES, Sizing, Trial};
-pub use self::sketch::Sketch;
-use self::weave::{Woven, helper_alone, weave};
 use crate::catalog::Form;
-use crate::isa::{Closing, Goal, Isa, Stage, Subject};
+use crate::isa::{Closing, CodeTemplate, Goal, Isa, Subject};
 
 pub struct Planner {
     pub isa: &'static dyn Isa,
@@ -34,7 +36,7 @@ pub struct Plan {
 
 impl Planner {
     pub fn plan(&self, form: &Form) -> Plan {
-        let mut draft = Draft { planner: self, trials: Vec::new() };
+        let mut plan = PlanBuilder { planner: self, trials: Vec::new() };
         let mut cases = Vec::new();
         for instance in &form.instances {
             let refused = |name: Option<&str>, refusal| {
@@ -45,8 +47,7 @@ impl Planner {
             match self.isa.subjects(form, instance, &self.options) {
                 Err(refusal) => cases.push(refused(instance.name.as_deref(), refusal)),
                 Ok(subjects) => cases.extend(subjects.iter().map(|subject| {
-                    draft
-                        .case(subject.as_ref())
+                    plan.case(subject.as_ref())
                         .unwrap_or_else(|reason| refused(subject.name(), Refusal::Skipped(reason)))
                 })),
             }
@@ -61,39 +62,40 @@ impl Planner {
         }
         let recipe =
             FormRecipe { opcode: form.opcode.clone(), mnemonic: form.mnemonic.clone(), cases };
-        Plan { recipe, trials: draft.trials }
+        Plan { recipe, trials: plan.trials }
     }
 }
 
-struct Draft<'a> {
+struct PlanBuilder<'a> {
     planner: &'a Planner,
     trials: Vec<Trial>,
 }
 
-impl Draft<'_> {
+impl PlanBuilder<'_> {
     fn case(&mut self, subject: &dyn Subject) -> Result<Case, String> {
         let isa = self.planner.isa;
-        let stage = subject.stage(Goal::Throughput)?;
-        let plain = weave(isa, subject, Goal::Throughput, &stage, false)?;
+        let template = subject.template(Goal::Throughput)?;
+        let plain = generate(isa, subject, Goal::Throughput, &template, false)?;
         // Under their own names, a campaign keeps these beside the same operands without DIT.
-        let suffix = if stage.state.dit && subject.varies_values() { ", with DIT" } else { "" };
+        let suffix = if template.state.dit && subject.varies_values() { ", with DIT" } else { "" };
         let mut case = Case {
             name: subject.name().map(|name| format!("{name}{suffix}")),
-            dit: stage.state.dit,
+            dit: template.state.dit,
             asm: plain.asm.clone(),
             encoding: plain.encoding.clone(),
             features: subject.features().to_vec(),
             varies_values: subject.varies_values(),
-            warnings: stage.warning.iter().cloned().collect(),
+            warnings: template.warning.iter().cloned().collect(),
             ..Case::default()
         };
         let may_be_cut = plain.carried.iter().any(|carried| carried.slack == 1);
-        let cut =
-            may_be_cut.then(|| weave(isa, subject, Goal::Throughput, &stage, true)).transpose()?;
+        let cut = may_be_cut
+            .then(|| generate(isa, subject, Goal::Throughput, &template, true))
+            .transpose()?;
         let cut = cut.filter(|cut| cut.breakers != plain.breakers);
-        for woven in [plain].into_iter().chain(cut) {
-            let helper = [&woven.breakers[..], &woven.companions].concat();
-            case.throughput.push(self.probe(woven, &helper, &stage));
+        for generated in [plain].into_iter().chain(cut) {
+            let helper = [&generated.breakers[..], &generated.companions].concat();
+            case.throughput.push(self.benchmark(generated, &helper, &template));
         }
         for goal in subject.chains() {
             let operands = &subject.instance().operands;
@@ -103,15 +105,15 @@ impl Draft<'_> {
                 Goal::Throughput => continue,
             };
             let mut share = None;
-            let chain = subject.stage(goal).and_then(|stage| {
-                let woven = weave(isa, subject, goal, &stage, true)?;
+            let chain = subject.template(goal).and_then(|template| {
+                let generated = generate(isa, subject, goal, &template, true)?;
                 // A companion's share cannot be found, so the whole chain is then a round trip.
-                if stage.closing == Closing::Helped && woven.companions.is_empty() {
-                    share = Some(self.share(subject, goal, &stage)?);
+                if template.closing == Closing::Helped && generated.companions.is_empty() {
+                    share = Some(self.share(subject, goal, &template)?);
                 }
-                let chain = self.chain(woven, &stage);
+                let chain = self.chain(generated, &template);
                 case.warnings
-                    .extend(stage.warning.filter(|warning| !case.warnings.contains(warning)));
+                    .extend(template.warning.filter(|warning| !case.warnings.contains(warning)));
                 Ok(chain)
             });
             case.latency.push(LatencyRecipe {
@@ -125,15 +127,20 @@ impl Draft<'_> {
         Ok(case)
     }
 
-    fn chain(&mut self, woven: Woven, stage: &Stage) -> Probe {
-        let helper = [&woven.companions[..], &woven.bridge].concat();
-        self.probe(woven, &helper, stage)
+    fn chain(&mut self, generated: Generated, template: &CodeTemplate) -> Microbenchmark {
+        let helper = [&generated.companions[..], &generated.bridge].concat();
+        self.benchmark(generated, &helper, template)
     }
 
-    fn share(&mut self, subject: &dyn Subject, goal: Goal, stage: &Stage) -> Result<Share, String> {
+    fn share(
+        &mut self,
+        subject: &dyn Subject,
+        goal: Goal,
+        template: &CodeTemplate,
+    ) -> Result<Share, String> {
         let isa = self.planner.isa;
-        let experiment = self.add(&helper_alone(isa, subject, goal, stage)?);
-        let alone = Probe {
+        let experiment = self.add(&helper_alone(isa, subject, goal, template)?);
+        let alone = Microbenchmark {
             experiment,
             links: 1,
             helper: None,
@@ -143,22 +150,29 @@ impl Draft<'_> {
         };
         let calibration = subject.calibration(goal).and_then(|like| {
             let mut chain = |subject: &dyn Subject| {
-                let stage = subject.stage(like.goal).ok()?;
-                Some(self.chain(weave(isa, subject, like.goal, &stage, true).ok()?, &stage))
+                let template = subject.template(like.goal).ok()?;
+                Some(
+                    self.chain(generate(isa, subject, like.goal, &template, true).ok()?, &template),
+                )
             };
             Some([chain(like.bare.as_ref())?, chain(like.helped.as_ref())?])
         });
         Ok(Share { alone, calibration })
     }
 
-    fn probe(&mut self, woven: Woven, helper: &[String], stage: &Stage) -> Probe {
-        Probe {
-            experiment: self.add(&woven.program),
-            links: woven.links,
+    fn benchmark(
+        &mut self,
+        generated: Generated,
+        helper: &[String],
+        template: &CodeTemplate,
+    ) -> Microbenchmark {
+        Microbenchmark {
+            experiment: self.add(&generated.program),
+            links: generated.links,
             helper: (!helper.is_empty()).then(|| helper.join("; ")),
-            has_breakers: !woven.breakers.is_empty(),
-            carried: woven.carried,
-            is_bound: stage.is_bound,
+            has_breakers: !generated.breakers.is_empty(),
+            carried: generated.carried,
+            is_bound: template.is_bound,
         }
     }
 

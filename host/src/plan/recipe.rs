@@ -29,7 +29,7 @@ pub struct Case {
     /// It ran with PSTATE.DIT set.
     pub dit: bool,
     /// Without dependency breakers, then with them if there are any. The faster one counts.
-    pub throughput: Vec<Probe>,
+    pub throughput: Vec<Microbenchmark>,
     pub latency: Vec<LatencyRecipe>,
     pub warnings: Vec<String>,
 }
@@ -47,7 +47,7 @@ pub struct LatencyRecipe {
     pub from: String,
     pub to: String,
     /// The chain, or why there is none.
-    pub chain: Result<Probe, String>,
+    pub chain: Result<Microbenchmark, String>,
     /// Present if the chain's helper can be timed apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub share: Option<Share>,
@@ -61,7 +61,7 @@ pub const MEMORY: &str = "memory";
 
 /// One experiment, and what its body holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Probe {
+pub struct Microbenchmark {
     pub experiment: Key,
     /// Instances of the form in one body.
     pub links: u32,
@@ -88,32 +88,32 @@ pub struct Carried {
 /// The experiments that give a helper's share of a chain.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Share {
-    pub alone: Probe,
+    pub alone: Microbenchmark,
     /// A like chain without the helper, and with it.
-    pub calibration: Option<[Probe; 2]>,
+    pub calibration: Option<[Microbenchmark; 2]>,
 }
 
 impl Case {
-    /// Every probe, with its purpose in words.
-    pub fn probes(&self) -> Vec<(String, &Probe)> {
+    /// Every microbenchmark, with its purpose in words.
+    pub fn benchmarks(&self) -> Vec<(String, &Microbenchmark)> {
         let purposes = ["throughput", "throughput with dependency breakers"].map(str::to_owned);
-        let mut probes: Vec<_> = purposes.into_iter().zip(&self.throughput).collect();
+        let mut benchmarks: Vec<_> = purposes.into_iter().zip(&self.throughput).collect();
         for latency in &self.latency {
             let pair = format!("latency {} to {}", latency.from, latency.to);
-            probes.extend(latency.chain.iter().map(|chain| (pair.clone(), chain)));
+            benchmarks.extend(latency.chain.iter().map(|chain| (pair.clone(), chain)));
             let Some(share) = &latency.share else { continue };
-            probes.push((format!("{pair}: its helper alone"), &share.alone));
+            benchmarks.push((format!("{pair}: its helper alone"), &share.alone));
             let purposes =
                 ["without", "with"].map(|word| format!("{pair}: a like chain {word} the helper"));
-            probes.extend(purposes.into_iter().zip(share.calibration.iter().flatten()));
+            benchmarks.extend(purposes.into_iter().zip(share.calibration.iter().flatten()));
         }
-        probes
+        benchmarks
     }
 }
 
 impl FormRecipe {
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        self.cases.iter().flat_map(Case::probes).map(|(_, probe)| probe.experiment)
+        self.cases.iter().flat_map(Case::benchmarks).map(|(_, benchmark)| benchmark.experiment)
     }
 
     /// Keeps what `earlier`, the same form under other options, had and this one lacks.

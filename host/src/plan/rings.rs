@@ -1,8 +1,8 @@
 //! Giving each operand a ring of registers, of which successive instructions take the next.
 
-use super::Sketch;
+use super::ProgramBuilder;
 use crate::catalog::{Access, File, Operand};
-use crate::isa::{Closing, Goal, Stage};
+use crate::isa::{Closing, CodeTemplate, Goal};
 
 /// Every ring's size divides this, so a body of this many links ends where it began.
 const MOST_LINKS: usize = 24;
@@ -25,12 +25,12 @@ struct Group {
 
 impl Rings {
     pub fn allocate(
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         operands: &[Operand],
         goal: Goal,
-        stage: &Stage,
+        template: &CodeTemplate,
     ) -> Result<Rings, String> {
-        let mut groups = groups(operands, goal, stage);
+        let mut groups = groups(operands, goal, template);
         groups.sort_by_key(|group| {
             group.members.iter().map(|&index| operands[index].choices().count()).min()
         });
@@ -41,7 +41,7 @@ impl Rings {
             {
                 let members: Vec<_> = group.members.iter().map(|&index| &operands[index]).collect();
                 let is_needed = turn < members.len();
-                match take_one(sketch, &members, is_needed) {
+                match take_one(builder, &members, is_needed) {
                     Some(first) => group.ring.push(first),
                     None if is_needed => {
                         return Err("no register suits both ends of its chain".to_owned());
@@ -80,9 +80,9 @@ impl Rings {
     }
 }
 
-fn groups(operands: &[Operand], goal: Goal, stage: &Stage) -> Vec<Group> {
+fn groups(operands: &[Operand], goal: Goal, template: &CodeTemplate) -> Vec<Group> {
     let shared = match goal {
-        Goal::Latency { from, to } if from != to && stage.closing == Closing::Direct => {
+        Goal::Latency { from, to } if from != to && template.closing == Closing::Direct => {
             Some((from, to))
         }
         _ => None,
@@ -97,7 +97,9 @@ fn groups(operands: &[Operand], goal: Goal, stage: &Stage) -> Vec<Group> {
             (Some((from, to)), ..) if index == to => (vec![from, to], 2),
             (_, Goal::Throughput, Access::ReadWrite) => (vec![index], MOST_LINKS),
             (_, Goal::Throughput, Access::Write) => (vec![index], OUTPUT_RING),
-            (_, Goal::Throughput, _) if stage.values[index].step != 0 => (vec![index], MOST_LINKS),
+            (_, Goal::Throughput, _) if template.values[index].step != 0 => {
+                (vec![index], MOST_LINKS)
+            }
             (_, _, Access::ReadWrite)
                 if goal.input() != Some(index) && operand.file != File::Matrix =>
             {
@@ -111,9 +113,9 @@ fn groups(operands: &[Operand], goal: Goal, stage: &Stage) -> Vec<Group> {
 }
 
 /// Takes the first register, with the rest of its tuple, that all `members` accept.
-fn take_one(sketch: &mut Sketch, members: &[&Operand], is_needed: bool) -> Option<u8> {
+fn take_one(builder: &mut ProgramBuilder, members: &[&Operand], is_needed: bool) -> Option<u8> {
     let file = members[0].file;
-    let free = sketch.free(file);
+    let free = builder.free(file);
     let covered = |first: u8| members.iter().flat_map(move |operand| operand.span(first));
     let first = free.iter().copied().find(|&first| {
         members.iter().all(|operand| operand.accepts(first))
@@ -123,6 +125,6 @@ fn take_one(sketch: &mut Sketch, members: &[&Operand], is_needed: bool) -> Optio
     if is_large && !is_needed && free.len() < members[0].span(first).count() + SPARE_REGISTERS {
         return None;
     }
-    sketch.claim(file, covered(first));
+    builder.claim(file, covered(first));
     Some(first)
 }

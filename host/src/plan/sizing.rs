@@ -7,8 +7,8 @@ use super::{Pace, Program, listing};
 use crate::events;
 use crate::experiment::{Experiment, Length};
 use crate::isa;
-use crate::profile::Runs;
-use crate::target::{Description, Timing};
+use crate::profile::RunSizes;
+use crate::target::{TargetDescription, Timing};
 
 /// Fewer instructions than this are bounded by the loop's taken branch.
 const SHORTER_BODY: u64 = 96;
@@ -63,10 +63,10 @@ impl Sizing {
         }
     }
 
-    pub fn for_target(target: &Description) -> Sizing {
+    pub fn for_target(target: &TargetDescription) -> Sizing {
         let mut sizing =
             Sizing { is_silicon: target.timing == Timing::Pmu, ..Sizing::for_silicon() };
-        let Runs { body_instructions, iterations, repeats } = target.runs;
+        let RunSizes { body_instructions, iterations, repeats } = target.runs;
         sizing.shorter_body = body_instructions.map_or(SHORTER_BODY, |count| count.get().into());
         (sizing.iterations, sizing.repeats) = (iterations.map(Into::into), repeats.map(Into::into));
         sizing.events.retain(|event| target.events.contains(event));

@@ -110,16 +110,16 @@ impl Verdict<'_> {
 
     /// A group, by its first member's figures and the experiment behind the worst of them.
     fn entry(&self, group: &[Difference]) -> Entry {
-        let members: Vec<_> = group.chunk_by(|a, b| a.subject == b.subject).collect();
+        let members: Vec<_> = group.chunk_by(|a, b| a.item == b.item).collect();
         let mut names: Vec<_> =
-            members.iter().take(MOST_NAMED).map(|member| member[0].subject.label()).collect();
+            members.iter().take(MOST_NAMED).map(|member| member[0].item.label()).collect();
         if members.len() > MOST_NAMED {
             names.push(format!("and {} more", members.len() - MOST_NAMED));
         }
         let row = |it: &Difference| {
             let change = it.value.zip(it.other_value).map(|(own, other)| change(own, other));
             vec![
-                it.asm.clone().unwrap_or_else(|| it.subject.label()),
+                it.asm.clone().unwrap_or_else(|| it.item.label()),
                 figure_name(it),
                 figure(it.value, it.kind, None),
                 figure(it.other_value, it.other_kind, None),
@@ -161,9 +161,9 @@ impl Verdict<'_> {
         let cells = |it: &Difference| {
             [
                 ("group", it.group.to_string()),
-                ("opcode", text(&it.subject.opcode)),
-                ("variant", text(&it.subject.variant)),
-                ("snippet", text(&it.subject.snippet)),
+                ("opcode", text(&it.item.opcode)),
+                ("variant", text(&it.item.variant)),
+                ("snippet", text(&it.item.snippet)),
                 ("asm", text(&it.asm)),
                 ("figure", it.figure.name().to_owned()),
                 ("from", text(&it.from)),

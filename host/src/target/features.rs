@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shared::handshake::IdRegister::{self, *};
-use shared::handshake::{IdRegisters, Identity};
+use shared::handshake::{CoreIdentity, IdRegisters};
 
-use super::{Description, Timing};
+use super::{TargetDescription, Timing};
 use crate::experiment::InstructionSet::{A32, A64, T32};
 
 /// A feature is there if the four bits from this one up reach this value.
@@ -80,8 +80,8 @@ const CORES: &[(u64, &str)] = &[
 ];
 
 /// The timing is for the self-test to settle.
-pub fn describe(identity: &Identity) -> Description {
-    let description = Description {
+pub fn describe(identity: &CoreIdentity) -> TargetDescription {
+    let description = TargetDescription {
         timing: Timing::Instructions,
         cpu: core_name(identity.midr),
         midr: Some(identity.midr),
@@ -108,7 +108,7 @@ pub fn describe(identity: &Identity) -> Description {
 }
 
 /// The first core of each kind, by number, with a name that no other kind has.
-pub fn kinds_of_core(cores: &[Identity]) -> Vec<(u16, String)> {
+pub fn kinds_of_core(cores: &[CoreIdentity]) -> Vec<(u16, String)> {
     let mut kinds: Vec<(u16, String)> = Vec::new();
     let mut seen = BTreeSet::new();
     for core in cores.iter().filter(|core| seen.insert((core.midr, core.revidr))) {
@@ -156,7 +156,7 @@ fn features(ids: &IdRegisters) -> BTreeMap<String, bool> {
     features
 }
 
-fn events(identity: &Identity) -> BTreeSet<u16> {
+fn events(identity: &CoreIdentity) -> BTreeSet<u16> {
     let Some(pmu) = identity.pmu.filter(|pmu| pmu.counters > 0) else { return BTreeSet::new() };
     // Each register's low half lists 32 events from 0, and its high half 32 from 0x4000.
     let listed =
@@ -189,7 +189,7 @@ mod tests {
             counters: 6,
             common_events: [1 << 8 | 1 << 37, 1 << 26 | 1 << 32],
         };
-        let identity = Identity { pmu: Some(pmu), ..Identity::default() };
+        let identity = CoreIdentity { pmu: Some(pmu), ..CoreIdentity::default() };
         assert_eq!(events(&identity), [0x08, 0x3a, 0x4005, 0x4020].into());
         let counts = |cpu, event| unlisted_events(cpu).any(|other| other == event);
         assert!(
@@ -201,8 +201,11 @@ mod tests {
     #[test]
     fn one_core_of_each_kind_is_chosen() {
         let midrs = [0x410f_d034, 0x410f_d034, 0x410f_d082, 0x410f_d082, 0x410f_d083];
-        let cores =
-            (0..).zip(midrs).map(|(core, midr)| Identity { core, midr, ..Identity::default() });
+        let cores = (0..).zip(midrs).map(|(core, midr)| CoreIdentity {
+            core,
+            midr,
+            ..CoreIdentity::default()
+        });
         let expected = [(0, "cortex-a53"), (2, "cortex-a72"), (4, "cortex-a72-core4")];
         let expected = expected.map(|(core, name)| (core, name.to_owned()));
         assert_eq!(kinds_of_core(&cores.collect::<Vec<_>>()), expected);

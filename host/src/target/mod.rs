@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::experiment::{Experiment, InstructionSet, Outcome};
-use crate::profile::Runs;
+use crate::profile::RunSizes;
 
 /// A target of several boards keeps each run of this many experiments on one of them, counting
 /// from the last time that it had answered all that it was offered.
 pub const GROUP: usize = 17;
 
 pub trait Target: Send {
-    fn description(&self) -> &Description;
+    fn description(&self) -> &TargetDescription;
 
     /// Runs as many of `experiments` as suit one exchange, and gives their outcomes in order.
     /// It gives none only when it has lost a board and has new [`Target::suspects`].
@@ -56,7 +56,7 @@ pub enum Timing {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Description {
+pub struct TargetDescription {
     pub timing: Timing,
     /// The core's name as LLVM spells it, where it has one.
     pub cpu: String,
@@ -81,7 +81,7 @@ pub struct Description {
     /// The core's clock rate at connection, on silicon.
     pub clock_mhz: Option<u32>,
     /// The sizes that the board's profile asks for.
-    pub runs: Runs,
+    pub runs: RunSizes,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]

@@ -58,7 +58,7 @@ impl Model {
         if decoded.is_some_and(|decoded| decoded.canonical.len() != plain.len()) {
             return Err(Error::Input(format!("{cpu} does not run {set}")));
         }
-        let mut features = probe_features(isa, &any_cpu.restricted(&subtarget))?;
+        let mut features = detect_features(isa, &any_cpu.restricted(&subtarget))?;
         for (_, optional) in CRYPTOGRAPHY
             .iter()
             .filter(|(sign, _)| features.get(*sign) == Some(&true))
@@ -175,7 +175,7 @@ fn sample(experiment: &Experiment, totals: Totals, simulated_iterations: u64) ->
 }
 
 /// LLVM's tools do not list a CPU's features, but it has one if a form that needs it decodes.
-fn probe_features(isa: &dyn Isa, cpu: &Mc) -> Result<BTreeMap<String, bool>> {
+fn detect_features(isa: &dyn Isa, cpu: &Mc) -> Result<BTreeMap<String, bool>> {
     let catalog = Catalog::built_in(isa.set())?;
     let mut seen = BTreeSet::new();
     let witnesses: Vec<_> = catalog

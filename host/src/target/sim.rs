@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::board::{Board, LinkOptions};
 use super::model::Model;
-use super::{Description, Target, Timing, Traffic, cortex_m};
+use super::{Target, TargetDescription, Timing, Traffic, cortex_m};
 use crate::error::Result;
 use crate::events;
 use crate::experiment::{Experiment, InstructionSet, Outcome};
@@ -16,7 +16,7 @@ const MOST_AT_ONCE: usize = 512;
 pub struct Sim {
     board: Board,
     model: Model,
-    description: Description,
+    description: TargetDescription,
 }
 
 impl Sim {
@@ -27,7 +27,7 @@ impl Sim {
             Some(name) => Board::emulate(&Profile::load(name)?, options)?,
             None => Board::on_qemu("max", options)?,
         };
-        let mut description = Description {
+        let mut description = TargetDescription {
             timing: Timing::Model,
             cpu: model.cpu.clone(),
             midr: None,
@@ -50,7 +50,7 @@ impl Sim {
 }
 
 impl Target for Sim {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 

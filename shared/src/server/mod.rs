@@ -6,7 +6,7 @@ mod tests;
 use miniz_oxide::inflate::decompress_slice_iter_to_slice;
 
 use crate::frame::{Frame, Kind, Receiver, encoded_bytes};
-use crate::handshake::{Greeting, Identity};
+use crate::handshake::{CoreIdentity, Greeting};
 use crate::job::{BatchHeader, Job, MOST_EVENTS};
 use crate::repeats::Repeats;
 use crate::report::{Figures, MOST_REPORT_BYTES, ReplyHeader, Report, Stop};
@@ -17,7 +17,7 @@ pub trait Machine {
 
     /// Called for each host that connects. To move to the `core` that it asks for, the firmware
     /// starts afresh there, and the host calls again.
-    fn introduce(&mut self, core: Option<u16>) -> (Greeting, Identity);
+    fn introduce(&mut self, core: Option<u16>) -> (Greeting, CoreIdentity);
 
     fn microseconds(&self) -> u64;
 

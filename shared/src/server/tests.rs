@@ -22,8 +22,8 @@ impl Machine for Fake {
         self.sent.extend(bytes);
     }
 
-    fn introduce(&mut self, core: Option<u16>) -> (Greeting, Identity) {
-        let identity = Identity { core: core.unwrap_or(0), ..Identity::default() };
+    fn introduce(&mut self, core: Option<u16>) -> (Greeting, CoreIdentity) {
+        let identity = CoreIdentity { core: core.unwrap_or(0), ..CoreIdentity::default() };
         (Greeting { protocol_version: 300, build_id: *b"abcdefgh" }, identity)
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::{Description, Prober, Valid};
+use super::{InstructionDef, Valid, Validator};
 use crate::catalog::Field;
 use crate::error::{Blame, Error, Result};
 use crate::isa::Isa;
@@ -22,7 +22,7 @@ pub struct Choice {
 }
 
 /// Encodings with distinct registers and every immediate worth trying.
-pub fn candidates(form: &Description) -> Vec<u32> {
+pub fn candidates(form: &InstructionDef) -> Vec<u32> {
     let registers = (form.registers.iter())
         .fold(form.fixed_bits, |word, operand| operand.field.insert(word, operand.seed));
     let fields = || form.immediates.iter().map(|immediate| immediate.field);
@@ -41,7 +41,7 @@ pub fn candidates(form: &Description) -> Vec<u32> {
     words
 }
 
-fn has_top_register(form: &Description, word: u32) -> bool {
+fn has_top_register(form: &InstructionDef, word: u32) -> bool {
     form.registers.last().is_some_and(|operand| {
         operand.field.width() >= 5 && word & operand.field.0 == operand.field.0
     })
@@ -55,22 +55,22 @@ fn values(field: Field, try_all: bool) -> impl Iterator<Item = u32> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WishFile {
+struct RuleFile {
     #[serde(default)]
-    patterns: Vec<PatternWish>,
-    instances: Vec<InstanceWish>,
+    patterns: Vec<PatternRule>,
+    instances: Vec<InstanceRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct PatternWish {
+struct PatternRule {
     name: String,
     text: String,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct InstanceWish {
+struct InstanceRule {
     name: Option<String>,
     asm: Vec<String>,
     #[serde(default)]
@@ -78,45 +78,50 @@ struct InstanceWish {
 }
 
 /// The instances that an instruction set asks for, beyond each form's most typical.
-pub struct Wishes {
+pub struct VariantRules {
     patterns: Vec<(String, Regex)>,
     by_opcode: HashMap<String, Vec<Choice>>,
 }
 
-impl Wishes {
-    pub(super) fn load(prober: &Prober) -> Result<Wishes> {
+impl VariantRules {
+    pub(super) fn load(validator: &Validator) -> Result<VariantRules> {
         const ORIGIN: &str = "the built-in list of instances";
-        let file: WishFile = toml::from_str(prober.isa.wishes()).blame_target(ORIGIN)?;
+        let file: RuleFile = toml::from_str(validator.isa.variant_rules()).blame_target(ORIGIN)?;
         let patterns = file
             .patterns
             .into_iter()
-            .map(|wish| Ok((wish.name, Regex::new(&wish.text).blame_target(ORIGIN)?)));
-        let wished: Vec<_> = file
+            .map(|rule| Ok((rule.name, Regex::new(&rule.text).blame_target(ORIGIN)?)));
+        let wanted: Vec<_> = file
             .instances
             .iter()
-            .flat_map(|wish| wish.asm.iter().map(move |asm| (wish, asm)))
+            .flat_map(|rule| rule.asm.iter().map(move |asm| (rule, asm)))
             .collect();
-        let source: Vec<_> = wished.iter().map(|(_, asm)| asm.as_str()).collect();
-        let code = prober.mc.assemble(&source.join("\n"), ORIGIN)?;
-        let encodings = prober.isa.split(&code);
+        let source: Vec<_> = wanted.iter().map(|(_, asm)| asm.as_str()).collect();
+        let code = validator.mc.assemble(&source.join("\n"), ORIGIN)?;
+        let encodings = validator.isa.split(&code);
         let mut by_opcode = HashMap::<_, Vec<_>>::new();
-        for (((wish, asm), bytes), decoded) in
-            wished.iter().zip(&encodings).zip(prober.mc.disassemble(&encodings)?)
+        for (((rule, asm), bytes), decoded) in
+            wanted.iter().zip(&encodings).zip(validator.mc.disassemble(&encodings)?)
         {
             let decoded =
                 decoded.ok_or_else(|| Error::Target(format!("llvm-mc cannot decode {asm}")))?;
             by_opcode.entry(decoded.opcode).or_default().push(Choice {
-                name: wish.name.as_ref().map(|name| name.replace("{}", asm)),
-                word: prober.isa.word(bytes),
+                name: rule.name.as_ref().map(|name| name.replace("{}", asm)),
+                word: validator.isa.word(bytes),
                 text: decoded.text,
-                privileged: wish.privileged,
+                privileged: rule.privileged,
             });
         }
-        Ok(Wishes { patterns: patterns.collect::<Result<_>>()?, by_opcode })
+        Ok(VariantRules { patterns: patterns.collect::<Result<_>>()?, by_opcode })
     }
 
     /// The form's main instance, then its variants.
-    pub(super) fn choose(&self, form: &Description, valid: &Valid, isa: &dyn Isa) -> Vec<Choice> {
+    pub(super) fn choose(
+        &self,
+        form: &InstructionDef,
+        valid: &Valid,
+        isa: &dyn Isa,
+    ) -> Vec<Choice> {
         let mut ranked: Vec<_> = valid.iter().collect();
         ranked.sort_by_cached_key(|(word, text)| {
             (has_top_register(form, **word), isa.oddness(text, form.is_pc_relative))
@@ -130,8 +135,8 @@ impl Wishes {
         if form.variant.is_some() {
             return ranked.into_iter().take(1).map(|best| choice(None, best)).collect();
         }
-        let wished = self.by_opcode.get(&form.opcode).map_or(&[][..], Vec::as_slice);
-        let main = wished.iter().find(|wish| wish.name.is_none()).cloned();
+        let wanted = self.by_opcode.get(&form.opcode).map_or(&[][..], Vec::as_slice);
+        let main = wanted.iter().find(|rule| rule.name.is_none()).cloned();
         let Some(main) = main.or(ranked.first().map(|&best| choice(None, best))) else {
             return Vec::new();
         };
@@ -142,7 +147,7 @@ impl Wishes {
             .filter_map(|(name, pattern)| {
                 Some(choice(Some(name), *ranked.iter().find(|(_, text)| pattern.is_match(text))?))
             });
-        let named = wished.iter().filter(|wish| wish.name.is_some()).cloned();
+        let named = wanted.iter().filter(|rule| rule.name.is_some()).cloned();
         [main.clone()].into_iter().chain(matched).chain(named).collect()
     }
 }

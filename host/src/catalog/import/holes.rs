@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::choose::Choice;
-use super::{Description, RegisterOperand, Valid};
+use super::{InstructionDef, RegisterOperand, Valid};
 use crate::catalog::{Access, Field, Instance, Operand};
 use crate::isa::{Isa, Mention};
 
 /// Operands that the instance gives one register, as `eor x0, x1, x1` does, vary as one.
 fn groups<'a>(
-    form: &'a Description,
+    form: &'a InstructionDef,
     choice: &Choice,
     isa: &dyn Isa,
 ) -> Vec<Vec<&'a RegisterOperand>> {
@@ -40,7 +40,7 @@ fn sweep(group: &[&RegisterOperand], word: u32) -> impl Iterator<Item = u32> {
     })
 }
 
-pub fn neighbours(form: &Description, choice: &Choice, isa: &dyn Isa) -> Vec<u32> {
+pub fn neighbours(form: &InstructionDef, choice: &Choice, isa: &dyn Isa) -> Vec<u32> {
     groups(form, choice, isa).iter().flat_map(|group| sweep(group, choice.word)).collect()
 }
 
@@ -53,7 +53,7 @@ fn shape(text: &str, mentions: &[Mention]) -> String {
 }
 
 pub(super) fn instance(
-    form: &Description,
+    form: &InstructionDef,
     choice: &Choice,
     valid: &Valid,
     isa: &dyn Isa,

@@ -4,15 +4,15 @@
 //! which values are valid, and its text shows what they mean.
 
 mod choose;
-mod description;
+mod definition;
 mod holes;
 mod tablegen;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use self::choose::{Choice, Wishes};
-pub use self::description::{Description, Immediate, RegisterOperand};
+use self::choose::{Choice, VariantRules};
+pub use self::definition::{Immediate, InstructionDef, RegisterOperand};
 use self::tablegen::Dump;
 use super::{Catalog, FORMAT, Form, Header, Instance};
 use crate::error::{Error, Result};
@@ -36,13 +36,11 @@ pub fn import(json: &Path, set: Option<InstructionSet>) -> Result<Catalog> {
         let json = json.display();
         return Err(Error::Input(format!("{json} describes {target:?}, a target that {problem}")));
     };
-    let (descriptions, pseudos) = dump.instructions();
-    let descriptions: Vec<_> = descriptions.into_iter().flat_map(|form| isa.adapt(form)).collect();
+    let (definitions, pseudos) = dump.instructions();
+    let definitions: Vec<_> = definitions.into_iter().flat_map(|form| isa.adapt(form)).collect();
     let found = match isa.transcriber() {
-        Some(transcribe) => {
-            descriptions.iter().map(|form| (form, vec![transcribe(form)])).collect()
-        }
-        None => decode(isa, &descriptions)?,
+        Some(transcribe) => definitions.iter().map(|form| (form, vec![transcribe(form)])).collect(),
+        None => decode(isa, &definitions)?,
     };
     let forms = found.chunk_by(|a, b| a.0.opcode == b.0.opcode).map(|parts| {
         let (form, main) = &parts[0];
@@ -63,16 +61,16 @@ pub fn import(json: &Path, set: Option<InstructionSet>) -> Result<Catalog> {
 /// Each form with the instances that the disassembler finds for it.
 fn decode<'a>(
     isa: &'static dyn Isa,
-    descriptions: &'a [Description],
-) -> Result<Vec<(&'a Description, Vec<Instance>)>> {
-    let wishes = Wishes::load(&Prober { isa, mc: Mc::new(isa.dialect())? })?;
-    let mut found: Vec<_> = descriptions.iter().map(|form| (form, Vec::new())).collect();
+    definitions: &'a [InstructionDef],
+) -> Result<Vec<(&'a InstructionDef, Vec<Instance>)>> {
+    let rules = VariantRules::load(&Validator { isa, mc: Mc::new(isa.dialect())? })?;
+    let mut found: Vec<_> = definitions.iter().map(|form| (form, Vec::new())).collect();
     for dialect in isa.dialects() {
-        let prober = Prober { isa, mc: Mc::new(dialect)? };
+        let validator = Validator { isa, mc: Mc::new(dialect)? };
         let mut lacking: Vec<_> = found.iter_mut().filter(|(_, found)| found.is_empty()).collect();
         for chunk in lacking.chunks_mut(FORMS_A_CALL) {
             let forms: Vec<_> = chunk.iter().map(|(form, _)| *form).collect();
-            for (place, instances) in chunk.iter_mut().zip(instances(&forms, &wishes, &prober)?) {
+            for (place, instances) in chunk.iter_mut().zip(instances(&forms, &rules, &validator)?) {
                 place.1 = instances;
             }
         }
@@ -81,20 +79,19 @@ fn decode<'a>(
 }
 
 fn instances(
-    forms: &[&Description],
-    wishes: &Wishes,
-    prober: &Prober,
+    forms: &[&InstructionDef],
+    rules: &VariantRules,
+    validator: &Validator,
 ) -> Result<Vec<Vec<Instance>>> {
-    let isa = prober.isa;
-    let candidates = prober.probe(forms.iter().map(|&form| (form, choose::candidates(form))))?;
-    let choices: Vec<Vec<Choice>> = forms
-        .iter()
-        .zip(&candidates)
-        .map(|(form, valid)| wishes.choose(form, valid, isa))
-        .collect();
-    let neighbours = prober.probe(forms.iter().zip(&choices).map(|(&form, choices)| {
-        (form, choices.iter().flat_map(|choice| holes::neighbours(form, choice, isa)).collect())
-    }))?;
+    let isa = validator.isa;
+    let candidates =
+        validator.valid_encodings(forms.iter().map(|&form| (form, choose::candidates(form))))?;
+    let choices: Vec<Vec<Choice>> =
+        forms.iter().zip(&candidates).map(|(form, valid)| rules.choose(form, valid, isa)).collect();
+    let neighbours =
+        validator.valid_encodings(forms.iter().zip(&choices).map(|(&form, choices)| {
+            (form, choices.iter().flat_map(|choice| holes::neighbours(form, choice, isa)).collect())
+        }))?;
     let instances = forms.iter().zip(&choices).zip(&neighbours).map(|((form, choices), valid)| {
         choices.iter().map(|choice| holes::instance(form, choice, valid, isa)).collect()
     });
@@ -104,16 +101,16 @@ fn instances(
 /// The text of each valid encoding of one form.
 type Valid = BTreeMap<u32, String>;
 
-struct Prober {
+struct Validator {
     isa: &'static dyn Isa,
     mc: Mc,
 }
 
-impl Prober {
+impl Validator {
     /// Keeps the words that decode to their own form, predictably and in its usual encoding.
-    fn probe<'a>(
+    fn valid_encodings<'a>(
         &self,
-        tries: impl Iterator<Item = (&'a Description, Vec<u32>)>,
+        tries: impl Iterator<Item = (&'a InstructionDef, Vec<u32>)>,
     ) -> Result<Vec<Valid>> {
         let tries: Vec<_> = tries.collect();
         let words = tries.iter().flat_map(|(form, words)| {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Description, Immediate, RegisterOperand};
+use super::{Immediate, InstructionDef, RegisterOperand};
 use crate::catalog::{Access, Field};
 use crate::error::{Blame, Error, Result};
 
@@ -54,7 +54,7 @@ impl Dump {
     }
 
     /// The target's real instructions, by opcode, and the names of its pseudo-instructions.
-    pub fn instructions(&self) -> (Vec<Description>, BTreeSet<String>) {
+    pub fn instructions(&self) -> (Vec<InstructionDef>, BTreeSet<String>) {
         let own = self.records("Instruction").filter(|record| record["Namespace"] == self.target());
         let (pseudos, real): (Vec<_>, Vec<_>) =
             own.partition(|record| record["isPseudo"] == 1 || record["isCodeGenOnly"] == 1);
@@ -63,7 +63,7 @@ impl Dump {
         (real, pseudos.iter().map(|record| string(&record["!name"]).to_owned()).collect())
     }
 
-    fn describe(&self, record: &Value) -> Description {
+    fn describe(&self, record: &Value) -> InstructionDef {
         let (mut fixed_bits, mut open_bits) = (0, 0);
         let mut fields = BTreeMap::<&str, u32>::new();
         for (position, bit) in (0..u32::BITS).zip(list(&record["Inst"])) {
@@ -93,13 +93,13 @@ impl Dump {
                 is_tied: tied.any(|tied| tied.split('.').next() == Some(name)),
             }
         };
-        Description {
+        InstructionDef {
             opcode: string(&record["!name"]).to_owned(),
             variant: None,
             decoder: string(&record["DecoderNamespace"]).to_owned(),
             follower: None,
             mnemonic: mnemonic.unwrap_or_default().trim_end_matches('.').to_owned(),
-            template: string(&record["AsmString"]).to_owned(),
+            asm_string: string(&record["AsmString"]).to_owned(),
             kinds: (self.operands(&record["OutOperandList"]).iter().chain(&inputs))
                 .map(|(name, kind)| (name.to_string(), string(&kind["!name"]).to_owned()))
                 .collect(),

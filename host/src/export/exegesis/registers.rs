@@ -14,13 +14,13 @@ const NO_REGISTER: &str = "%noreg";
 
 /// Assembly, the name of the first register in it that has none yet, and the values and step of
 /// `n`. In both texts `<1>` stands for `n` + 1.
-type Probe = (&'static str, &'static str, Range<u32>, usize);
+type Witness = (&'static str, &'static str, Range<u32>, usize);
 
-const fn one(asm: &'static str, name: &'static str) -> Probe {
+const fn one(asm: &'static str, name: &'static str) -> Witness {
     (asm, name, 0..1, 1)
 }
 
-const A64: &[Probe] = &[
+const A64: &[Witness] = &[
     one("mov sp, sp", "SP"),
     one("mov wsp, wsp", "WSP"),
     one("br xzr", "XZR"),
@@ -61,7 +61,7 @@ const A64: &[Probe] = &[
     ("ld1q {za<0>h.q[w12, 0]}, p0/z, [sp]", "ZAQ<0>", 0..16, 1),
 ];
 
-const ARM32: &[Probe] = &[
+const ARM32: &[Witness] = &[
     ("bx r<0>", "R<0>", 0..13, 1),
     one("mov r0, sp", "SP"),
     one("mov r0, lr", "LR"),
@@ -88,8 +88,8 @@ fn fill(template: &str, n: u32) -> String {
 impl RegisterNames {
     pub fn find(source: &Source, decoder: &Decoder) -> Result<RegisterNames> {
         let set = source.identity.isa;
-        let probes = if set == InstructionSet::A64 { A64 } else { ARM32 };
-        let each = probes.iter().flat_map(|(asm, name, values, step)| {
+        let witnesses = if set == InstructionSet::A64 { A64 } else { ARM32 };
+        let each = witnesses.iter().flat_map(|(asm, name, values, step)| {
             values.clone().step_by(*step).map(|n| (fill(asm, n), fill(name, n)))
         });
         let (lines, names): (Vec<_>, Vec<_>) = each.unzip();

@@ -86,20 +86,20 @@ impl<'a> Classes<'a> {
         }
         for Known { result, decoded, .. } in forms {
             let unknown = Layout::default();
-            let draft = Draft {
+            let builder = ClassBuilder {
                 source,
                 result,
                 layout: layouts.get(result.opcode.as_str()).unwrap_or(&unknown),
                 main: &classes.main_writes[result.opcode.as_str()],
                 group_writes: &group_writes,
             };
-            classes.members.entry(draft.class()).or_default().push(&decoded.opcode);
+            classes.members.entry(builder.class()).or_default().push(&decoded.opcode);
         }
         classes
     }
 }
 
-struct Draft<'a> {
+struct ClassBuilder<'a> {
     source: &'a Source,
     result: &'a FormResult,
     layout: &'a Layout<'a>,
@@ -107,7 +107,7 @@ struct Draft<'a> {
     group_writes: &'a HashMap<&'a str, BTreeSet<Write>>,
 }
 
-impl Draft<'_> {
+impl ClassBuilder<'_> {
     fn class(&self) -> Class {
         let mut reads: Vec<_> = self.layout.reads.iter().map(|input| self.read(input)).collect();
         reads.truncate(reads.iter().rposition(Option::is_some).map_or(0, |last| last + 1));

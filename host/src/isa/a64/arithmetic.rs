@@ -4,9 +4,9 @@ use super::coder::{Coder, ZERO_FLAG};
 use super::text::{element, mnemonic};
 use super::{float, memory, system};
 use crate::catalog::{File, Instance};
-use crate::isa::values::{self, DENSE, Operands, Operation, Regime};
-use crate::isa::{Closing, Goal, Stage, Value};
-use crate::plan::{Options, Sketch};
+use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
+use crate::isa::{Closing, CodeTemplate, Goal, Value};
+use crate::plan::{Options, ProgramBuilder};
 
 /// Four rows of ZA, the most that one index selects.
 const ZA_INDEX_STEP: u64 = 4;
@@ -34,22 +34,27 @@ fn is_za_index(instance: &Instance, operand: usize) -> bool {
     instance.text.contains(&format!("[w<{}>", instance.operands[operand].name))
 }
 
-pub fn variants(instance: &Instance, options: &Options) -> Vec<(Option<&'static str>, Regime)> {
+pub fn variants(
+    instance: &Instance,
+    options: &Options,
+) -> Vec<(Option<&'static str>, ValuePolicy)> {
     let name = mnemonic(&instance.text);
     let is_float = float::is_float(instance);
     let is_plain = !system::is_slow(name) && !name.starts_with("aut") && name != "movprfx";
     let may_vary = is_plain && options.values && !data_inputs(instance).is_empty();
     let has_early_exit = is_divide(name) || is_multiply(name) || values::is_iterative(name);
     let may_be_subnormal = may_vary && is_float && float::reads_floats(name);
-    Regime::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal)
+    ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal)
 }
 
-pub fn stage(regime: Regime, instance: &Instance, goal: Goal) -> Stage {
+pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTemplate {
     let name = mnemonic(&instance.text);
-    let mut stage =
-        Stage { values: vec![Value::of(0); instance.operands.len()], ..Stage::default() };
+    let mut template = CodeTemplate {
+        values: vec![Value::of(0); instance.operands.len()],
+        ..CodeTemplate::default()
+    };
     for (index, operand) in instance.operands.iter().enumerate() {
-        stage.values[index] = match (operand.file, regime.operands) {
+        template.values[index] = match (operand.file, policy.operands) {
             (File::Flags, _) => Value::of(ZERO_FLAG),
             _ if is_za_index(instance, index) => Value { step: ZA_INDEX_STEP, ..Value::of(0) },
             _ if name == "msr" => Value::of(0),
@@ -63,53 +68,53 @@ pub fn stage(regime: Regime, instance: &Instance, goal: Goal) -> Stage {
         };
     }
     if float::is_float(instance) {
-        float::choose(instance, goal, regime.operands, &mut stage);
+        float::choose(instance, goal, policy.operands, &mut template);
     } else if is_divide(name) {
         let inputs = &data_inputs(instance);
         let bytes = inputs.first().and_then(|&first| element(instance, first)).unwrap_or(8);
-        Operation { instance, inputs, goal, operands: regime.operands }
-            .choose_for_divide(bytes, &mut stage);
+        Operation { instance, inputs, goal, operands: policy.operands }
+            .choose_for_divide(bytes, &mut template);
     }
-    regime.close(instance, goal, is_divide(name) || values::is_iterative(name), &mut stage);
+    policy.close(instance, goal, is_divide(name) || values::is_iterative(name), &mut template);
     let is_scalar = instance.operands.iter().all(|operand| operand.file == File::General);
-    if name.ends_with("mulh") && is_scalar && regime.operands == Operands::Typical {
-        stage.warning = goal.input().map(|_| values::SHRINKS.to_owned());
+    if name.ends_with("mulh") && is_scalar && policy.operands == Operands::Typical {
+        template.warning = goal.input().map(|_| values::SHRINKS.to_owned());
     }
     if name == "chkfeat" {
-        stage.warning = Some(
+        template.warning = Some(
             "a core without FEAT_CHK, which no register reports, runs it as a no-op".to_owned(),
         );
     }
     // Unrolled literal loads are four bytes apart, so some are not aligned.
-    stage.is_bound = name.starts_with("ldr");
+    template.is_bound = name.starts_with("ldr");
     if let Some(from) = goal.input()
-        && stage.closing == Closing::Direct
+        && template.closing == Closing::Direct
         && instance.text.contains(&format!("p<{}>/", instance.operands[from].name))
     {
-        stage.warning =
+        template.warning =
             Some("a chain through the governing predicate may not keep it true".to_owned());
     }
-    stage
+    template
 }
 
 pub fn bridge(
-    regime: Regime,
+    policy: ValuePolicy,
     coder: Coder,
     instance: &Instance,
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     goal: Goal,
     registers: &[u8],
     next: u8,
 ) -> Result<(), String> {
     let Goal::Latency { from, to } = goal else { return Err("it stores nothing".to_owned()) };
     let (input, output) = (&instance.operands[from], &instance.operands[to]);
-    let bits = stage(regime, instance, goal).values[from].bits;
+    let bits = template(policy, instance, goal).values[from].bits;
     if input.file != output.file {
-        return coder.cross(sketch, (output.file, registers[to]), (input.file, next), bits);
+        return coder.cross(builder, (output.file, registers[to]), (input.file, next), bits);
     }
     // Every register of a tuple that the instruction overwrites needs its value back.
     let held = if from == to { input.span(next).collect() } else { vec![next] };
     held.into_iter()
         .zip(output.span(registers[to]))
-        .try_for_each(|(next, result)| coder.hold(sketch, input.file, result, next, bits))
+        .try_for_each(|(next, result)| coder.hold(builder, input.file, result, next, bits))
 }

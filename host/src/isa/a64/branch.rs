@@ -5,8 +5,8 @@ use super::ops::{self, Op};
 use super::syntax::BRANCH_BYTES;
 use super::text::{is_branch, mnemonic};
 use crate::catalog::{File, Instance};
-use crate::isa::{Stage, Value};
-use crate::plan::{Line, Pace, Sketch};
+use crate::isa::{CodeTemplate, Value};
+use crate::plan::{Line, Pace, ProgramBuilder};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Branch {
@@ -38,7 +38,7 @@ impl Branch {
             .collect()
     }
 
-    pub fn stage(self, instance: &Instance) -> Stage {
+    pub fn template(self, instance: &Instance) -> CodeTemplate {
         let is_taken = self != Branch::Conditional { is_taken: false };
         let on_zero = !mnemonic(&instance.text).ends_with("nz");
         let value = |file| match file {
@@ -48,41 +48,41 @@ impl Branch {
         };
         let values = instance.operands.iter().map(|operand| value(operand.file)).collect();
         // The longer body has twice the branches, and may spill from a buffer that holds the shorter.
-        Stage {
+        CodeTemplate {
             values,
             pace: is_taken.then_some(Pace::Chain),
             is_bound: is_taken,
-            ..Stage::default()
+            ..CodeTemplate::default()
         }
     }
 
     pub fn emit(
         self,
         instance: &Instance,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         registers: &[u8],
     ) -> Result<(), String> {
-        let own = sketch.line(instance, registers);
+        let own = builder.line(instance, registers);
         let name = mnemonic(&instance.text);
         match self {
-            Branch::Conditional { is_taken: false } => sketch.push(own),
-            Branch::Always | Branch::Conditional { .. } => hop(sketch, vec![own]),
+            Branch::Conditional { is_taken: false } => builder.push(own),
+            Branch::Always | Branch::Conditional { .. } => hop(builder, vec![own]),
             Branch::Indirect => {
                 let target = ops::adr(registers[0], BRANCH_BYTES);
                 hop(
-                    sketch,
+                    builder,
                     [target].into_iter().chain(signature(name, registers)).chain([own]).collect(),
                 );
             }
             // Copies of a body cannot share the target of a relative call, so each has its own.
             Branch::Call => {
-                hop(sketch, vec![own, ops::b(2 * BRANCH_BYTES - 4)]);
-                hop(sketch, vec![ops::RET.with([])]);
+                hop(builder, vec![own, ops::b(2 * BRANCH_BYTES - 4)]);
+                hop(builder, vec![ops::RET.with([])]);
             }
             Branch::IndirectCall => {
-                define_function(sketch, registers[0], vec![ops::RET.with([])]);
-                signature(name, registers).into_iter().for_each(|line| sketch.setup.push(line));
-                sketch.push(own);
+                define_function(builder, registers[0], vec![ops::RET.with([])]);
+                signature(name, registers).into_iter().for_each(|line| builder.setup.push(line));
+                builder.push(own);
             }
             Branch::Return => {
                 let sign = match name {
@@ -90,9 +90,9 @@ impl Branch {
                     "retab" => Some(Op("pacibsp", 0xd503_237f).with([])),
                     _ => None,
                 };
-                let function = sketch.take(File::General, |_| true)?;
-                sketch.push(ops::BLR.with([function]));
-                define_function(sketch, function, sign.into_iter().chain([own]).collect());
+                let function = builder.take(File::General, |_| true)?;
+                builder.push(ops::BLR.with([function]));
+                define_function(builder, function, sign.into_iter().chain([own]).collect());
             }
         }
         Ok(())
@@ -100,19 +100,19 @@ impl Branch {
 }
 
 /// Adds `lines`, padded to the distance that a branch goes.
-fn hop(sketch: &mut Sketch, lines: Vec<Line>) {
+fn hop(builder: &mut ProgramBuilder, lines: Vec<Line>) {
     let padding = BRANCH_BYTES as usize / 4 - lines.len();
-    lines.into_iter().for_each(|line| sketch.push(line));
-    (0..padding).for_each(|_| sketch.pad(ops::NOP.with([])));
+    lines.into_iter().for_each(|line| builder.push(line));
+    (0..padding).for_each(|_| builder.pad(ops::NOP.with([])));
 }
 
 /// Puts a function in the set-up, which jumps over it, and its address in `register`.
-fn define_function(sketch: &mut Sketch, register: u8, lines: Vec<Line>) {
-    sketch.setup.push(ops::adr(register, 8));
-    sketch.setup.push(ops::b(4 + 4 * lines.len() as u32));
+fn define_function(builder: &mut ProgramBuilder, register: u8, lines: Vec<Line>) {
+    builder.setup.push(ops::adr(register, 8));
+    builder.setup.push(ops::b(4 + 4 * lines.len() as u32));
     for line in lines {
-        sketch.also_runs(&line);
-        sketch.setup.push(line);
+        builder.also_runs(&line);
+        builder.setup.push(line);
     }
 }
 

@@ -5,7 +5,7 @@ use super::ops::{self, Op};
 use super::text::{access_bytes, mnemonic};
 use super::{SCRATCH, memory};
 use crate::catalog::{File, Instance};
-use crate::plan::{Line, Sketch};
+use crate::plan::{Line, ProgramBuilder};
 
 /// How much a memory copy or set moves.
 pub const BLOCK_BYTES: u64 = 64;
@@ -13,10 +13,10 @@ pub const BLOCK_BYTES: u64 = 64;
 pub fn emit(
     coder: Coder,
     instance: &Instance,
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     registers: &[u8],
 ) -> Result<(), String> {
-    let own = sketch.line(instance, registers);
+    let own = builder.line(instance, registers);
     let word = instance.encode(registers);
     let name = mnemonic(&instance.text);
     let lines = match name {
@@ -35,13 +35,13 @@ pub fn emit(
         "stxr" | "stxrb" | "stxrh" | "stxp" | "stlxr" | "stlxrb" | "stlxrh" | "stlxp" => {
             vec![load_exclusive(&own.text, registers[registers.len() - 1]), own]
         }
-        "movprfx" => vec![own, prefixed(coder, instance, sketch, registers)?],
+        "movprfx" => vec![own, prefixed(coder, instance, builder, registers)?],
         _ if is_block_operation(name) => {
-            block_operation(coder, sketch, &own.text, word, registers)?
+            block_operation(coder, builder, &own.text, word, registers)?
         }
         _ => vec![own],
     };
-    lines.into_iter().for_each(|line| sketch.push(line));
+    lines.into_iter().for_each(|line| builder.push(line));
     Ok(())
 }
 
@@ -67,7 +67,7 @@ fn load_exclusive(store: &str, base: u8) -> Line {
 fn prefixed(
     coder: Coder,
     instance: &Instance,
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     registers: &[u8],
 ) -> Result<Line, String> {
     const ADDS: [Op; 4] = [
@@ -78,9 +78,9 @@ fn prefixed(
     ];
     let governing = match registers {
         [_, governing, _] => *governing,
-        _ => coder.all_true(sketch)?,
+        _ => coder.all_true(builder)?,
     };
-    let addend = coder.constant(sketch, File::Vector, 1)?;
+    let addend = coder.constant(builder, File::Vector, 1)?;
     Ok(ADDS[(instance.word >> 22 & 3) as usize].with([
         registers[0],
         governing,
@@ -104,7 +104,7 @@ fn block_stem(name: &str) -> Option<&'static str> {
 /// Fresh operands, then all three parts, which the architecture wants in order.
 fn block_operation(
     coder: Coder,
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     text: &str,
     word: u32,
     registers: &[u8],
@@ -116,7 +116,7 @@ fn block_operation(
     };
     let mut lines = ops::move_immediate(registers[pointers.len()], BLOCK_BYTES);
     for (&register, &pointer) in registers.iter().zip(pointers) {
-        lines.push(ops::MOV.with([register, coder.constant(sketch, File::General, pointer)?]));
+        lines.push(ops::MOV.with([register, coder.constant(builder, File::General, pointer)?]));
     }
     for (part, letter) in (0..).zip(['p', 'm', 'e']) {
         let text = format!("{stem}{letter}{}", &text[stem.len() + 1..]);

@@ -5,7 +5,7 @@ use super::text::{element, mnemonic};
 use crate::catalog::{File, Instance};
 use crate::float::Format;
 use crate::isa::values::{CHANGES_FORMAT, Operands, Operation};
-use crate::isa::{Goal, Stage};
+use crate::isa::{CodeTemplate, Goal};
 
 pub fn is_float(instance: &Instance) -> bool {
     let name = mnemonic(&instance.text);
@@ -36,7 +36,7 @@ fn format(instance: &Instance, operand: usize) -> Option<Format> {
     }
 }
 
-pub fn choose(instance: &Instance, goal: Goal, operands: Operands, stage: &mut Stage) {
+pub fn choose(instance: &Instance, goal: Goal, operands: Operands, template: &mut CodeTemplate) {
     let name = mnemonic(&instance.text);
     let inputs: Vec<_> = data_inputs(instance)
         .into_iter()
@@ -45,7 +45,7 @@ pub fn choose(instance: &Instance, goal: Goal, operands: Operands, stage: &mut S
     let formats: Vec<_> = inputs.iter().map(|&index| format(instance, index)).collect();
     let widest = inputs.iter().filter_map(|&index| element(instance, index)).max();
     Operation { instance, inputs: &inputs, goal, operands }
-        .choose_floats(name, &formats, widest, stage);
+        .choose_floats(name, &formats, widest, template);
 
     if let (Goal::Latency { from, to }, Operands::Typical) = (goal, operands) {
         let carries_data = |index: usize| {
@@ -61,7 +61,7 @@ pub fn choose(instance: &Instance, goal: Goal, operands: Operands, stage: &mut S
                 && instance.operands[to].file == File::Vector
                 && !(writes_floats(name) && keeps_format(instance, to))
         {
-            stage.warning = Some(CHANGES_FORMAT.to_owned());
+            template.warning = Some(CHANGES_FORMAT.to_owned());
         }
     }
 }

@@ -8,8 +8,8 @@ use crate::catalog::{Access, Field, File, Instance, Operand};
 use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::isa::text::immediates;
 use crate::isa::values::DENSE;
-use crate::isa::{Closing, Goal, Stage, Value};
-use crate::plan::{Line, Pace, Sketch};
+use crate::isa::{Closing, CodeTemplate, Goal, Value};
+use crate::plan::{Line, Pace, ProgramBuilder};
 
 pub const POINTER: u64 = HOME_POINTER;
 /// A multiple of every core's cache line.
@@ -171,7 +171,7 @@ impl Memory {
         if is_narrow { self.pointer << 32 | self.pointer } else { self.pointer }
     }
 
-    pub fn stage(&self, instance: &Instance, goal: Goal) -> Result<Stage, String> {
+    pub fn template(&self, instance: &Instance, goal: Goal) -> Result<CodeTemplate, String> {
         let name = mnemonic(&instance.text);
         let operands = &instance.operands;
         let is_block = companions::is_block_operation(name);
@@ -187,13 +187,15 @@ impl Memory {
             Kind::Store if self.is_data(instance, index) => Value::of(DENSE),
             _ => Value::of(0),
         };
-        let mut stage =
-            Stage { values: (0..operands.len()).map(value).collect(), ..Stage::default() };
+        let mut template = CodeTemplate {
+            values: (0..operands.len()).map(value).collect(),
+            ..CodeTemplate::default()
+        };
         let mut word = 0;
         match goal {
             Goal::Throughput => {}
             Goal::Forwarding { .. } if self.kind == Kind::Atomic => {
-                stage.closing = Closing::Crossing
+                template.closing = Closing::Crossing
             }
             Goal::Forwarding { from } => {
                 if matches!(operands[from].file, File::Matrix | File::Special)
@@ -201,12 +203,12 @@ impl Memory {
                 {
                     return Err("no plain load reads back what it stores".to_owned());
                 }
-                stage.closing = Closing::Crossing;
+                template.closing = Closing::Crossing;
             }
             Goal::Latency { from, to } if from == to => {}
             Goal::Latency { from, to } => {
                 let path = (from == self.base).then(|| self.path(instance, to));
-                stage.closing = match path {
+                template.closing = match path {
                     _ if operands[from].file != operands[to].file => Closing::Crossing,
                     Some(Path::Zeros) => Closing::Helped,
                     _ if to == self.base => Closing::Helped,
@@ -221,25 +223,25 @@ impl Memory {
         }
         if self.kind == Kind::Atomic || (self.kind == Kind::Load && goal != Goal::Throughput) {
             let bytes = if self.kind == Kind::Atomic { 24 * ATOMIC_STEP } else { 6 * LINE_BYTES };
-            stage.fills.push(Fill { offset: HOME_OFFSET, bytes: bytes as u32, word });
+            template.fills.push(Fill { offset: HOME_OFFSET, bytes: bytes as u32, word });
         }
         // An atomic also waits for the one before it through memory.
-        stage.is_bound = self.kind == Kind::Atomic && goal != Goal::Throughput;
+        template.is_bound = self.kind == Kind::Atomic && goal != Goal::Throughput;
         if is_block {
-            stage.pace = Some(Pace::Slow);
-            stage.warning = Some(format!(
+            template.pace = Some(Pace::Slow);
+            template.warning = Some(format!(
                 "timed as the whole three-part operation, on {} bytes",
                 companions::BLOCK_BYTES
             ));
         }
-        Ok(stage)
+        Ok(template)
     }
 
     /// Signs the base of a load that authenticates it, unless each use needs a new signature.
     pub fn sign_base(
         &self,
         instance: &Instance,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         operand: usize,
         register: u8,
     ) {
@@ -248,7 +250,7 @@ impl Memory {
             && operand == self.base
             && !instance.text.ends_with('!')
         {
-            sketch.setup.push(companions::sign_data_pointer(name, register));
+            builder.setup.push(companions::sign_data_pointer(name, register));
         }
     }
 
@@ -256,39 +258,39 @@ impl Memory {
         &self,
         coder: Coder,
         instance: &Instance,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
     ) -> Result<(), String> {
         let Goal::Latency { from, to } = goal else {
-            sketch.push(self.read_back(instance, registers[self.base], next));
+            builder.push(self.read_back(instance, registers[self.base], next));
             return Ok(());
         };
         let (file, result) =
             (instance.operands[from].file, (instance.operands[to].file, registers[to]));
         if to == self.base {
-            let zero = coder.constant(sketch, File::General, 0)?;
-            sketch.push(ops::AND.with([next, registers[to], zero]));
+            let zero = coder.constant(builder, File::General, 0)?;
+            builder.push(ops::AND.with([next, registers[to], zero]));
             return Ok(());
         }
         let mut zero = registers[to];
         if result.0 != file {
-            coder.cross(sketch, result, (file, next), 0)?;
+            coder.cross(builder, result, (file, next), 0)?;
             zero = next;
         }
         if from == self.base && self.path(instance, to) == Path::Zeros {
             let value = Value::of(self.base_value(instance));
-            let anchor = sketch.constant(
+            let anchor = builder.constant(
                 file,
                 value,
                 |_| true,
-                |sketch, register| {
-                    coder.load(sketch, file, register, value);
-                    self.sign_base(instance, sketch, from, register);
+                |builder, register| {
+                    coder.load(builder, file, register, value);
+                    self.sign_base(instance, builder, from, register);
                 },
             )?;
-            sketch.push(
+            builder.push(
                 if file == File::General { ops::ADD } else { ops::ADD_Z }
                     .with([next, anchor, zero]),
             );

@@ -16,9 +16,9 @@ mod system;
 mod tests;
 mod text;
 
-use super::{Isa, Stage, Subject, Surroundings};
+use super::{CodeTemplate, Isa, Subject, Surroundings};
 use crate::catalog::{File, Form, Instance};
-use crate::plan::{Code, Options, Pace, Program, Refusal, Sketch};
+use crate::plan::{Code, Options, Pace, Program, ProgramBuilder, Refusal};
 
 pub struct A64;
 
@@ -68,10 +68,10 @@ impl Isa for A64 {
     }
 
     fn yardstick(&self) -> Program {
-        let mut sketch = Sketch::new(&A64);
+        let mut builder = ProgramBuilder::new(&A64);
         // Two registers, for some cores fold a chain of immediates when they rename it.
-        sketch.push(ops::ADD.with([0, 0, 1]));
-        sketch.finish(&Stage::default(), Pace::Chain)
+        builder.push(ops::ADD.with([0, 0, 1]));
+        builder.finish(&CodeTemplate::default(), Pace::Chain)
     }
 
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings {

@@ -11,8 +11,8 @@ pub struct Op(pub &'static str, pub u32);
 impl Op {
     /// Fills the holes from left to right.
     pub fn with<const N: usize>(self, registers: [u8; N]) -> Line {
-        let Op(template, mut word) = self;
-        let mut pieces = template.split(['{', '}']);
+        let Op(pattern, mut word) = self;
+        let mut pieces = pattern.split(['{', '}']);
         let mut text = String::from(pieces.next().unwrap_or_default());
         for register in registers {
             let bit: u32 =

@@ -9,7 +9,7 @@ use crate::catalog::File;
 use crate::float::Format;
 use crate::isa::values::repeated;
 use crate::isa::{Surroundings, Syntax, Value};
-use crate::plan::Sketch;
+use crate::plan::ProgramBuilder;
 
 /// Registers that instructions use without naming them.
 const IMPLICIT: [u8; 4] = [15, 16, 17, LINK_REGISTER];
@@ -75,12 +75,12 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
     let switches_mode = any_starts(looped, &["smstart"]);
     let uses_za = looped.iter().any(|line| line.contains(" za") || line.contains("{za"));
     let coder = Coder { is_scalable: usage.is_scalable };
-    let mut sketch = Sketch::new(&A64);
+    let mut builder = ProgramBuilder::new(&A64);
     // Entering streaming mode wipes the vectors, so it comes first. Entering again does nothing.
     if setup.iter().any(|line| line == "smstart" || line == "smstart sm") {
-        sketch.setup.push(ops::SMSTART_STREAMING.with([]));
+        builder.setup.push(ops::SMSTART_STREAMING.with([]));
     } else if uses_za && !switches_mode && !any_starts(setup, &["smstart"]) {
-        sketch.setup.push(ops::SMSTART.with([]));
+        builder.setup.push(ops::SMSTART.with([]));
     }
     let mut registers: Vec<_> =
         usage.named.iter().map(|(&register, &bytes)| (register, bytes)).collect();
@@ -102,7 +102,7 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
                 if looped.iter().any(|line| line.contains(&format!("pn{number}")))
                     && number >= 8 =>
             {
-                sketch.setup.push(ops::ptrue_counter(number));
+                builder.setup.push(ops::ptrue_counter(number));
                 continue;
             }
             _ => {
@@ -113,7 +113,7 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
                 Value::of(format.map_or(0, |format| repeated(format.one(), format.bytes())))
             }
         };
-        coder.load(&mut sketch, file, number, value);
+        coder.load(&mut builder, file, number, value);
     }
     let has_implicit = any_starts(looped, &["bl", "ret", "pac", "aut", "xpac", "chkfeat"]);
     let is_free = |number: &u8| {
@@ -127,7 +127,7 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
         candidates.min_by_key(|&number| own_setup.named.contains_key(&(File::General, number)));
     let used = (0..=LINK_REGISTER).filter(|number| !is_free(number)).collect();
     let walking = usage.bases.intersection(&usage.stepped).copied().collect();
-    Surroundings { setup: sketch.setup, reset: sketch.reset, counter, used, walking }
+    Surroundings { setup: builder.setup, reset: builder.reset, counter, used, walking }
 }
 
 #[cfg(test)]

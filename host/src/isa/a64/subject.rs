@@ -7,9 +7,9 @@ use super::text::{is_counter_predicate, mnemonic};
 use super::{arithmetic, companions, ops, system};
 use crate::catalog::{File, Form, Instance};
 use crate::experiment::RunState;
-use crate::isa::values::{Operands, Regime};
-use crate::isa::{Calibration, Goal, Stage, Subject, Value};
-use crate::plan::{Options, Pace, Refusal, Sketch};
+use crate::isa::values::{Operands, ValuePolicy};
+use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Value};
+use crate::plan::{Options, Pace, ProgramBuilder, Refusal};
 
 #[derive(Clone)]
 pub struct Instruction {
@@ -24,7 +24,7 @@ pub struct Instruction {
 
 #[derive(Clone)]
 enum Family {
-    Arithmetic(Regime),
+    Arithmetic(ValuePolicy),
     Memory(Memory),
     Branch(Branch),
 }
@@ -66,7 +66,7 @@ pub fn all(
             .collect()
     } else {
         let variants = arithmetic::variants(&instance, options);
-        variants.into_iter().map(|(name, regime)| (name, Family::Arithmetic(regime))).collect()
+        variants.into_iter().map(|(name, policy)| (name, Family::Arithmetic(policy))).collect()
     };
     let subject = |(name, family): (Option<&str>, Family)| -> Box<dyn Subject> {
         let name = name.map(str::to_owned).or(instance.name.clone());
@@ -102,83 +102,84 @@ impl Subject for Instruction {
     }
 
     fn varies_values(&self) -> bool {
-        matches!(self.family, Family::Arithmetic(regime) if regime.operands != Operands::Typical)
+        matches!(self.family, Family::Arithmetic(policy) if policy.operands != Operands::Typical)
     }
 
     fn chains(&self) -> Vec<Goal> {
         match &self.family {
-            Family::Arithmetic(regime) => {
-                regime.chains(&self.instance, &arithmetic::data_inputs(&self.instance))
+            Family::Arithmetic(policy) => {
+                policy.chains(&self.instance, &arithmetic::data_inputs(&self.instance))
             }
             Family::Memory(memory) => memory.chains(&self.instance),
             Family::Branch(_) => Vec::new(),
         }
     }
 
-    fn stage(&self, goal: Goal) -> Result<Stage, String> {
-        let mut stage = match &self.family {
-            Family::Arithmetic(regime) => arithmetic::stage(*regime, &self.instance, goal),
-            Family::Memory(memory) => memory.stage(&self.instance, goal)?,
-            Family::Branch(branch) => branch.stage(&self.instance),
+    fn template(&self, goal: Goal) -> Result<CodeTemplate, String> {
+        let mut template = match &self.family {
+            Family::Arithmetic(policy) => arithmetic::template(*policy, &self.instance, goal),
+            Family::Memory(memory) => memory.template(&self.instance, goal)?,
+            Family::Branch(branch) => branch.template(&self.instance),
         };
         if goal.input().is_some_and(|from| is_counter_predicate(&self.instance, from)) {
             return Err("no helper keeps a predicate-as-counter true".to_owned());
         }
-        stage.state = RunState { fpcr: stage.state.fpcr, ..self.state };
+        template.state = RunState { fpcr: template.state.fpcr, ..self.state };
         let best_case = system::best_case(&self.instance.text);
-        stage.warning =
-            stage.warning.or(best_case.map(|state| format!("{state}, which may be its best case")));
+        template.warning = template
+            .warning
+            .or(best_case.map(|state| format!("{state}, which may be its best case")));
         if system::is_slow(mnemonic(&self.instance.text)) {
-            stage.pace = Some(Pace::Slow);
+            template.pace = Some(Pace::Slow);
         }
-        Ok(stage)
+        Ok(template)
     }
 
-    fn begin(&self, sketch: &mut Sketch) {
+    fn begin(&self, builder: &mut ProgramBuilder) {
         if self.is_streaming {
-            sketch.setup.push(ops::SMSTART.with([]));
+            builder.setup.push(ops::SMSTART.with([]));
         }
     }
 
-    fn load(&self, sketch: &mut Sketch, operand: usize, register: u8, value: Value) {
+    fn load(&self, builder: &mut ProgramBuilder, operand: usize, register: u8, value: Value) {
         let file = self.instance.operands[operand].file;
         if is_counter_predicate(&self.instance, operand) && register >= 8 {
-            return sketch.setup.push(ops::ptrue_counter(register));
+            return builder.setup.push(ops::ptrue_counter(register));
         }
-        self.coder.load(sketch, file, register, value);
+        self.coder.load(builder, file, register, value);
         if let Family::Memory(memory) = &self.family
             && file == File::General
         {
-            memory.sign_base(&self.instance, sketch, operand, register);
+            memory.sign_base(&self.instance, builder, operand, register);
         }
     }
 
-    fn emit(&self, sketch: &mut Sketch, registers: &[u8]) -> Result<(), String> {
+    fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
         match &self.family {
-            Family::Branch(branch) => branch.emit(&self.instance, sketch, registers),
-            _ => companions::emit(self.coder, &self.instance, sketch, registers),
+            Family::Branch(branch) => branch.emit(&self.instance, builder, registers),
+            _ => companions::emit(self.coder, &self.instance, builder, registers),
         }
     }
 
     fn bridge(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
     ) -> Result<(), String> {
         match &self.family {
-            Family::Arithmetic(regime) => arithmetic::bridge(
-                *regime,
+            Family::Arithmetic(policy) => arithmetic::bridge(
+                *policy,
                 self.coder,
                 &self.instance,
-                sketch,
+                builder,
                 goal,
                 registers,
                 next,
             ),
             Family::Memory(memory) => {
-                memory.bridge(self.coder, &self.instance, sketch, goal, registers, next)
+                memory.bridge(self.coder, &self.instance, builder, goal, registers, next)
             }
             Family::Branch(_) => Err("a branch has no result".to_owned()),
         }
@@ -186,18 +187,18 @@ impl Subject for Instruction {
 
     fn renew(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         operand: usize,
         register: u8,
         value: Value,
     ) -> Result<bool, String> {
-        self.coder.renew(sketch, self.instance.operands[operand].file, register, value)
+        self.coder.renew(builder, self.instance.operands[operand].file, register, value)
     }
 
     fn calibration(&self, goal: Goal) -> Option<Calibration> {
         let (instance, goal, [bare, helped]) = match &self.family {
             Family::Arithmetic(_) => {
-                (self.instance.clone(), goal, Regime::CALIBRATION.map(Family::Arithmetic))
+                (self.instance.clone(), goal, ValuePolicy::CALIBRATION.map(Family::Arithmetic))
             }
             Family::Memory(memory) => {
                 let (instance, goal, pair) = memory.calibration(&self.instance, goal)?;

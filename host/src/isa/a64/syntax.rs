@@ -32,7 +32,7 @@ impl Syntax for A64 {
         Dialect { triple: "aarch64", all_features: "+all" }
     }
 
-    fn wishes(&self) -> &'static str {
+    fn variant_rules(&self) -> &'static str {
         include_str!("../../../data/a64-instances.toml")
     }
 

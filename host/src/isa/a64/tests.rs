@@ -156,8 +156,8 @@ fn prove_values<'a>(forms: impl Iterator<Item = &'a Form>) -> [usize; 2] {
             let is_warned =
                 case.warnings.iter().any(|warning| warning.contains("may not be normal"));
             let chains = case.latency.iter().filter_map(|latency| latency.chain.as_ref().ok());
-            for probe in chains.chain(&case.throughput) {
-                let trial = trials.iter().find(|trial| trial.key == probe.experiment).unwrap();
+            for benchmark in chains.chain(&case.throughput) {
+                let trial = trials.iter().find(|trial| trial.key == benchmark.experiment).unwrap();
                 let experiment = Experiment { read_registers: true, ..trial.experiment.clone() };
                 let outcome = board.run_all(&[&experiment]).unwrap().remove(0);
                 let Outcome::Counted(counted) = outcome else {

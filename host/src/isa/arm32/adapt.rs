@@ -3,7 +3,7 @@
 
 use super::text::mnemonic;
 use super::{Arm32, BRANCH_BYTES, composite, ops};
-use crate::catalog::import::{Description, RegisterOperand};
+use crate::catalog::import::{InstructionDef, RegisterOperand};
 use crate::catalog::{Access, Field};
 use crate::isa::Syntax;
 
@@ -15,7 +15,7 @@ const SETS_Q: [&str; 9] =
     ["qdadd", "qdsub", "ssat", "usat", "smlab", "smlat", "smlaw", "smlad", "smuad"];
 const SETS_GE: [&str; 6] = ["add8", "add16", "sub8", "sub16", "asx", "sax"];
 
-pub fn adapt(isa: Arm32, mut form: Description) -> Vec<Description> {
+pub fn adapt(isa: Arm32, mut form: InstructionDef) -> Vec<InstructionDef> {
     rename_features(&mut form);
     let is_m_profile = form.features.iter().flatten().any(|feature| feature == "mclass");
     let is_vector = ["VFP", "NEON", "v8"].iter().any(|start| form.decoder.starts_with(start));
@@ -57,11 +57,11 @@ pub fn adapt(isa: Arm32, mut form: Description) -> Vec<Description> {
     forms
 }
 
-impl Description {
+impl InstructionDef {
     /// A copy with `bits` in place of those under `mask`.
-    pub(super) fn variant(&self, name: &'static str, mask: u32, bits: u32) -> Description {
+    pub(super) fn variant(&self, name: &'static str, mask: u32, bits: u32) -> InstructionDef {
         let fixed_bits = self.fixed_bits & !mask | bits;
-        Description { variant: Some(name), fixed_bits, ..self.clone() }
+        InstructionDef { variant: Some(name), fixed_bits, ..self.clone() }
     }
 
     pub(super) fn reads(&mut self, register: &str) {
@@ -76,12 +76,12 @@ impl Description {
 }
 
 /// Takes the immediates of one kind away from the search, and gives their bits.
-fn take(form: &mut Description, is_kind: impl Fn(&str) -> bool) -> Field {
+fn take(form: &mut InstructionDef, is_kind: impl Fn(&str) -> bool) -> Field {
     let taken = form.immediates.extract_if(.., |immediate| is_kind(&immediate.kind));
     Field(taken.map(|immediate| immediate.field.0).sum())
 }
 
-fn rename_features(form: &mut Description) {
+fn rename_features(form: &mut InstructionDef) {
     for features in &mut form.features {
         features.retain(|feature| !feature.ends_with("thumb-mode"));
         for feature in features.iter_mut() {
@@ -97,7 +97,7 @@ fn rename_features(form: &mut Description) {
 }
 
 /// LLVM knows neither Q nor GE, and names `sp` and the flags of narrow forms as operands.
-fn add_hidden_registers(form: &mut Description) {
+fn add_hidden_registers(form: &mut InstructionDef) {
     let name = form.mnemonic.clone();
     if ["qadd", "qsub", "smlsd", "smlsdx"].contains(&name.as_str())
         || SETS_Q.iter().any(|start| name.starts_with(start))
@@ -131,7 +131,7 @@ fn add_hidden_registers(form: &mut Description) {
 }
 
 /// An instruction that opens a block gets a block of one, so that one `nop` ends it.
-fn fix_block(form: &mut Description) {
+fn fix_block(form: &mut InstructionDef) {
     let mask = take(form, |kind| kind.ends_with("t_mask"));
     if mask.0 != 0 {
         take(form, |kind| kind == "it_pred");
@@ -141,7 +141,7 @@ fn fix_block(form: &mut Description) {
 }
 
 /// Makes a branch go [`BRANCH_BYTES`] ahead.
-fn fix_distance(isa: Arm32, form: &mut Description) {
+fn fix_distance(isa: Arm32, form: &mut InstructionDef) {
     let field = take(form, |kind| kind.ends_with("target"));
     let offset = (BRANCH_BYTES - isa.pc_bias()) as u32 / isa.pick(4, 2);
     form.fixed_bits |= match field.0 {
@@ -153,7 +153,7 @@ fn fix_distance(isa: Arm32, form: &mut Description) {
 
 /// Even registers suit pairs. The top bit of a double register, and the bottom bit of a single
 /// one, lie apart from the rest of its field.
-fn seed_registers(form: &mut Description) {
+fn seed_registers(form: &mut InstructionDef) {
     const LONE_BITS: u32 = 1 << 22 | 1 << 7 | 1 << 5;
     let has_list = form.mnemonic.contains("ldm") || form.mnemonic.contains("stm");
     let operands = form.registers.iter_mut().filter(|operand| operand.field.width() > 0);

@@ -6,8 +6,8 @@ use super::{SP, system};
 use crate::catalog::{File, Instance};
 use crate::experiment::HOME_POINTER;
 use crate::float::Format;
-use crate::isa::values::{self, DENSE, Operands, Operation, Regime};
-use crate::isa::{Closing, Goal, Stage, Value};
+use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
+use crate::isa::{Closing, CodeTemplate, Goal, Value};
 use crate::plan::Options;
 
 /// These sum narrow products in single precision.
@@ -44,7 +44,7 @@ pub fn variants(
     instance: &Instance,
     features: &[String],
     options: &Options,
-) -> Vec<(Option<&'static str>, Regime)> {
+) -> Vec<(Option<&'static str>, ValuePolicy)> {
     let text = &instance.text;
     let may_vary = options.values
         && !system::is_slow(text)
@@ -58,11 +58,11 @@ pub fn variants(
     let reads_floats = types(text).last().is_some_and(|&(letter, _)| letter == 'f')
         && !features.iter().any(|feature| feature == "neon")
         && !["vmov", "vsel", "vins"].iter().any(|start| text.starts_with(start));
-    Regime::variants(may_vary && (has_early_exit || options.dit), may_vary && reads_floats)
+    ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_vary && reads_floats)
 }
 
-pub fn chains(regime: Regime, instance: &Instance) -> Vec<Goal> {
-    let mut chains = regime.chains(instance, &values::data_inputs(instance));
+pub fn chains(policy: ValuePolicy, instance: &Instance) -> Vec<Goal> {
+    let mut chains = policy.chains(instance, &values::data_inputs(instance));
     // Flags that an instruction only keeps reach nothing but the flags.
     chains.retain(|goal| match *goal {
         Goal::Latency { from, to } if instance.operands[from].file == File::Flags => {
@@ -73,7 +73,7 @@ pub fn chains(regime: Regime, instance: &Instance) -> Vec<Goal> {
     chains
 }
 
-pub fn stage(regime: Regime, instance: &Instance, goal: Goal) -> Stage {
+pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTemplate {
     let (text, operands) = (&instance.text, &instance.operands);
     let needs_zeros = system::is_slow(text) || system::uses_stack(instance);
     let value = |index: usize| match operands[index].file {
@@ -81,10 +81,13 @@ pub fn stage(regime: Regime, instance: &Instance, goal: Goal) -> Stage {
         File::Special if operands[index].accepts(SP) => {
             Value { rewinds: operands[index].access.writes(), ..Value::of(HOME_POINTER) }
         }
-        _ if needs_zeros || regime.operands == Operands::Fast => Value::of(0),
+        _ if needs_zeros || policy.operands == Operands::Fast => Value::of(0),
         _ => Value::of(values::repeated(DENSE, 4)),
     };
-    let mut stage = Stage { values: (0..operands.len()).map(value).collect(), ..Stage::default() };
+    let mut template = CodeTemplate {
+        values: (0..operands.len()).map(value).collect(),
+        ..CodeTemplate::default()
+    };
     let (name, mut inputs) = (a64_name(text), values::data_inputs(instance));
     if is_float(text) {
         inputs.retain(|&index| operands[index].file == File::Vector);
@@ -92,34 +95,34 @@ pub fn stage(regime: Regime, instance: &Instance, goal: Goal) -> Stage {
         let formats: Vec<_> =
             inputs.iter().map(|&index| format(instance, index, is_accumulator(index))).collect();
         let widest = formats.iter().flatten().map(|format| format.bytes()).max();
-        let operation = Operation { instance, inputs: &inputs, goal, operands: regime.operands };
-        operation.choose_floats(&name, &formats, widest, &mut stage);
-        if regime.operands == Operands::Typical && changes_format(instance, goal) {
-            stage.warning = Some(values::CHANGES_FORMAT.to_owned());
+        let operation = Operation { instance, inputs: &inputs, goal, operands: policy.operands };
+        operation.choose_floats(&name, &formats, widest, &mut template);
+        if policy.operands == Operands::Typical && changes_format(instance, goal) {
+            template.warning = Some(values::CHANGES_FORMAT.to_owned());
         }
     } else if is_divide(text) {
         // A conditional divide also reads its destination.
         let inputs = &inputs[inputs.len().saturating_sub(2)..];
-        Operation { instance, inputs, goal, operands: regime.operands }
-            .choose_for_divide(4, &mut stage);
+        Operation { instance, inputs, goal, operands: policy.operands }
+            .choose_for_divide(4, &mut template);
     }
-    regime.close(instance, goal, is_divide(text) || values::is_iterative(&name), &mut stage);
-    if let (Goal::Latency { to, .. }, Operands::Typical) = (goal, regime.operands)
+    policy.close(instance, goal, is_divide(text) || values::is_iterative(&name), &mut template);
+    if let (Goal::Latency { to, .. }, Operands::Typical) = (goal, policy.operands)
         && (text.starts_with("smmul") || text.contains("mull") && operands[to].name == "RdHi")
     {
-        stage.warning = Some(values::SHRINKS.to_owned());
+        template.warning = Some(values::SHRINKS.to_owned());
     }
-    if let (Goal::Latency { from, to }, Closing::Direct) = (goal, stage.closing)
+    if let (Goal::Latency { from, to }, Closing::Direct) = (goal, template.closing)
         && operands[to].width == 1
         && operands[from].width > 1
     {
-        stage.warning = Some(
+        template.warning = Some(
             "each link reads a double register of which the last wrote half, so a core's cost of \
              joining the halves is included"
                 .to_owned(),
         );
     }
-    stage
+    template
 }
 
 /// Whether a chain's result is read as something other than what was written.

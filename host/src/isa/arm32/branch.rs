@@ -6,8 +6,8 @@ use super::{Arm32, BRANCH_BYTES, PROGRAM_COUNTER, ops};
 use crate::catalog::{File, Instance};
 use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::isa::values::repeated;
-use crate::isa::{Stage, Syntax, Value};
-use crate::plan::{Line, Pace, Sketch};
+use crate::isa::{CodeTemplate, Syntax, Value};
+use crate::plan::{Line, Pace, ProgramBuilder};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Branch {
@@ -42,7 +42,7 @@ impl Branch {
         variants
     }
 
-    pub fn stage(self, instance: &Instance) -> Stage {
+    pub fn template(self, instance: &Instance) -> CodeTemplate {
         let is_taken = self != Branch::Conditional { is_taken: false };
         let name = mnemonic(&instance.text);
         let value = |file| match file {
@@ -51,52 +51,54 @@ impl Branch {
             _ => Value::of((is_taken == (name == "cbnz")).into()),
         };
         let values = instance.operands.iter().map(|operand| value(operand.file)).collect();
-        let mut stage = Stage {
+        let mut template = CodeTemplate {
             values,
             pace: is_taken.then_some(Pace::Chain),
             is_bound: is_taken,
-            ..Stage::default()
+            ..CodeTemplate::default()
         };
         if self == Branch::Table {
             // An entry counts halfwords from the end of the instruction.
             let word = repeated((BRANCH_BYTES as u64 - 4) / 2, if name == "tbb" { 1 } else { 2 });
-            stage.values[0] = Value::of(HOME_POINTER);
-            stage.fills.push(Fill { offset: HOME_OFFSET, bytes: 8, word });
+            template.values[0] = Value::of(HOME_POINTER);
+            template.fills.push(Fill { offset: HOME_OFFSET, bytes: 8, word });
         }
-        stage
+        template
     }
 
     pub fn emit(
         self,
         isa: Arm32,
         instance: &Instance,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         registers: &[u8],
     ) -> Result<(), String> {
-        let own = sketch.line(instance, registers);
+        let own = builder.line(instance, registers);
         let leave = isa.op(ops::RETURN, []);
         match self {
-            Branch::Conditional { is_taken: false } => sketch.push(own),
-            Branch::Always | Branch::Conditional { .. } | Branch::Table => hop(isa, sketch, &[own]),
+            Branch::Conditional { is_taken: false } => builder.push(own),
+            Branch::Always | Branch::Conditional { .. } | Branch::Table => {
+                hop(isa, builder, &[own])
+            }
             Branch::Indirect => {
-                hop(isa, sketch, &[&address(isa, registers[0], BRANCH_BYTES)[..], &[own]].concat())
+                hop(isa, builder, &[&address(isa, registers[0], BRANCH_BYTES)[..], &[own]].concat())
             }
             // Copies of a body cannot share the target of a relative call, so each has its own.
             Branch::Call => {
-                hop(isa, sketch, &[own, isa.branch(2 * BRANCH_BYTES - 4)]);
-                hop(isa, sketch, &[leave]);
+                hop(isa, builder, &[own, isa.branch(2 * BRANCH_BYTES - 4)]);
+                hop(isa, builder, &[leave]);
             }
             Branch::IndirectCall => {
-                define_function(isa, sketch, registers[0], leave);
-                sketch.push(own);
+                define_function(isa, builder, registers[0], leave);
+                builder.push(own);
             }
             Branch::Return => {
-                let function = sketch.take(File::General, |_| true)?;
-                sketch.push(isa.line(
+                let function = builder.take(File::General, |_| true)?;
+                builder.push(isa.line(
                     format!("blx r{function}"),
                     isa.pick(0xe12f_ff30, 0x4780) | u32::from(function) << isa.pick(0, 3),
                 ));
-                define_function(isa, sketch, function, own);
+                define_function(isa, builder, function, own);
             }
         }
         Ok(())
@@ -104,11 +106,11 @@ impl Branch {
 }
 
 /// Adds `lines`, padded to the distance that a branch goes.
-fn hop(isa: Arm32, sketch: &mut Sketch, lines: &[Line]) {
+fn hop(isa: Arm32, builder: &mut ProgramBuilder, lines: &[Line]) {
     let nop = isa.op(ops::NOP, []);
     let padding = BRANCH_BYTES as usize - lines.iter().map(|line| line.bytes.len()).sum::<usize>();
-    lines.iter().for_each(|line| sketch.push(line.clone()));
-    (0..padding / nop.bytes.len()).for_each(|_| sketch.pad(nop.clone()));
+    lines.iter().for_each(|line| builder.push(line.clone()));
+    (0..padding / nop.bytes.len()).for_each(|_| builder.pad(nop.clone()));
 }
 
 /// Points `register` at the code `ahead` of these two instructions' start. Unlike `adr`, they work
@@ -120,9 +122,9 @@ fn address(isa: Arm32, register: u8, ahead: i32) -> [Line; 2] {
 
 /// Puts a function of one instruction in the set-up, which jumps over it, and its address in
 /// `register`.
-fn define_function(isa: Arm32, sketch: &mut Sketch, register: u8, line: Line) {
-    sketch.setup.append(address(isa, register, isa.pick(12, 10)).into_iter().collect());
-    sketch.setup.push(isa.branch(4 + line.bytes.len() as i32));
-    sketch.also_runs(&line);
-    sketch.setup.push(line);
+fn define_function(isa: Arm32, builder: &mut ProgramBuilder, register: u8, line: Line) {
+    builder.setup.append(address(isa, register, isa.pick(12, 10)).into_iter().collect());
+    builder.setup.push(isa.branch(4 + line.bytes.len() as i32));
+    builder.also_runs(&line);
+    builder.setup.push(line);
 }

@@ -5,7 +5,7 @@ use super::{Arm32, FPSCR, GE, Q, SCRATCH, SINGLES, SP, STACK_POINTER};
 use crate::catalog::{File, Operand};
 use crate::isa::values::repeated;
 use crate::isa::{Isa, Value};
-use crate::plan::{Options, Sketch};
+use crate::plan::{Options, ProgramBuilder};
 
 /// The value of the flags that passes `eq`. Any other fails it.
 pub const EQUAL: u64 = 1;
@@ -52,23 +52,23 @@ impl Coder {
 
     /// Puts the low half of `bits` in the scratch register, and gives a register that holds the
     /// high half. The loop's counter is free until the set-up ends.
-    fn fill_scratch(self, sketch: &mut Sketch, bits: u64) -> u8 {
+    fn fill_scratch(self, builder: &mut ProgramBuilder, bits: u64) -> u8 {
         let (low, high) = (bits as u32, (bits >> 32) as u32);
         let second = if low == high { SCRATCH } else { self.isa.loop_counter() };
-        if sketch.scratch.replace(bits) != Some(bits) {
-            sketch.setup.append(self.isa.move_immediate(SCRATCH, low).into_iter().collect());
+        if builder.scratch.replace(bits) != Some(bits) {
+            builder.setup.append(self.isa.move_immediate(SCRATCH, low).into_iter().collect());
             if second != SCRATCH {
-                sketch.setup.append(self.isa.move_immediate(second, high).into_iter().collect());
+                builder.setup.append(self.isa.move_immediate(second, high).into_iter().collect());
             }
         }
         second
     }
 
     /// A double register is loaded with its first half, and its second needs nothing more.
-    pub fn load(self, sketch: &mut Sketch, register: Register, value: Value) {
+    pub fn load(self, builder: &mut ProgramBuilder, register: Register, value: Value) {
         let (isa, number, low) = (self.isa, register.number, value.bits as u32);
         let mut through_scratch = |line| {
-            self.fill_scratch(sketch, repeated(value.bits, 4));
+            self.fill_scratch(builder, repeated(value.bits, 4));
             line
         };
         let line = match (register.file, number) {
@@ -81,44 +81,54 @@ impl Coder {
                 through_scratch(isa.op(ops::TO_SINGLE, [number, SCRATCH]))
             }
             (File::Vector, _) if number.is_multiple_of(2) => {
-                let high = self.fill_scratch(sketch, value.bits);
+                let high = self.fill_scratch(builder, value.bits);
                 isa.op(ops::TO_DOUBLE, [number, SCRATCH, high])
             }
             _ => return,
         };
-        sketch.setup.push(line);
+        builder.setup.push(line);
         if value.rewinds && register.file == File::General {
-            sketch.reset.append(isa.step_back(number, low).collect());
+            builder.reset.append(isa.step_back(number, low).collect());
         } else if value.rewinds {
-            sketch.reset.push(isa.copy(SCRATCH, STACK_POINTER));
-            sketch.reset.append(isa.step_back(SCRATCH, low).collect());
-            sketch.reset.push(isa.copy(STACK_POINTER, SCRATCH));
+            builder.reset.push(isa.copy(SCRATCH, STACK_POINTER));
+            builder.reset.append(isa.step_back(SCRATCH, low).collect());
+            builder.reset.push(isa.copy(STACK_POINTER, SCRATCH));
         }
     }
 
     /// A register like `like` that holds `bits`. A vector has a whole quad register to itself.
-    pub fn constant(self, sketch: &mut Sketch, like: Register, bits: u64) -> Result<u8, String> {
-        let (file, value, free) = (like.file, Value::of(bits), sketch.free(like.file));
+    pub fn constant(
+        self,
+        builder: &mut ProgramBuilder,
+        like: Register,
+        bits: u64,
+    ) -> Result<u8, String> {
+        let (file, value, free) = (like.file, Value::of(bits), builder.free(like.file));
         let size = if file == File::Vector { QUAD } else { 1 };
         let end = if like.width == 1 { SINGLES } else { self.vector_end };
         let is_whole =
             |first| (first..first + size).all(|n| free.contains(&n) == free.contains(&first));
         let suits = |first: u8| first.is_multiple_of(size) && first < end && is_whole(first);
-        sketch.constant(file, value, suits, |sketch, first| {
-            sketch.claim(file, first..first + size);
+        builder.constant(file, value, suits, |builder, first| {
+            builder.claim(file, first..first + size);
             for number in first..first + like.width {
-                self.load(sketch, Register { number, ..like }, value);
+                self.load(builder, Register { number, ..like }, value);
             }
         })
     }
 
-    pub fn renew(self, sketch: &mut Sketch, to: Register, bits: u64) -> Result<bool, String> {
+    pub fn renew(
+        self,
+        builder: &mut ProgramBuilder,
+        to: Register,
+        bits: u64,
+    ) -> Result<bool, String> {
         let line = match to.file {
             File::Flags => self.isa.op(ops::CMP, [SCRATCH, SCRATCH]),
-            File::General => self.isa.copy(to.number, self.constant(sketch, to, bits)?),
+            File::General => self.isa.copy(to.number, self.constant(builder, to, bits)?),
             File::Vector if !to.number.is_multiple_of(to.width.max(2)) => return Ok(true),
             File::Vector => {
-                let from = self.constant(sketch, to, bits)?;
+                let from = self.constant(builder, to, bits)?;
                 match to.width {
                     1 => self.isa.op(ops::COPY_SINGLE, [to.number, from]),
                     2 => self.isa.op(ops::COPY_DOUBLE, [to.number, from]),
@@ -127,14 +137,14 @@ impl Coder {
             }
             _ => return Ok(false),
         };
-        sketch.push(line);
+        builder.push(line);
         Ok(true)
     }
 
     /// Makes `next` equal `bits`, but only once `result`, of the same file, has arrived.
     pub fn hold(
         self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         result: Register,
         next: Register,
         bits: u64,
@@ -145,9 +155,9 @@ impl Coder {
             _ if self.has_neon => (ops::OR_DOUBLE, ops::AND_DOUBLE, Register { width: 2, ..next }),
             _ => return Err("without NEON, no helper gives its input its value back".to_owned()),
         };
-        let constant = self.constant(sketch, like, bits)?;
-        sketch.push(self.isa.op(or, [next.number, result.number, constant]));
-        sketch.push(self.isa.op(and, [next.number, next.number, constant]));
+        let constant = self.constant(builder, like, bits)?;
+        builder.push(self.isa.op(or, [next.number, result.number, constant]));
+        builder.push(self.isa.op(and, [next.number, next.number, constant]));
         Ok(())
     }
 
@@ -155,7 +165,7 @@ impl Coder {
     /// a move the result's own bits, and the flags say "equal".
     pub fn cross(
         self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         result: Register,
         next: Register,
         bits: u64,
@@ -177,38 +187,47 @@ impl Coder {
             ((Special, FPSCR), (Flags, _)) => isa.op(ops::COPY_FLAGS, []),
             ((Special, Q), (General, _)) => isa.op(ops::MRS, [to]),
             ((Special, GE), (General, _)) => {
-                let constant = self.constant(sketch, next, bits)?;
+                let constant = self.constant(builder, next, bits)?;
                 isa.op(ops::SEL, [to, constant, constant])
             }
             // Every instruction that sets flags sets Z, but not all set C.
             ((Flags, _), (General | Vector, _)) => {
-                let constant = self.constant(sketch, next, bits)?;
+                let constant = self.constant(builder, next, bits)?;
                 let copy = match next.file {
                     General => isa.copy(to, constant),
                     _ if next.width == 1 => isa.op(ops::COPY_SINGLE, [to, constant]),
                     _ => isa.op(ops::COPY_DOUBLE, [to, constant]),
                 };
-                isa.if_equal(copy).into_iter().for_each(|line| sketch.push(line));
+                isa.if_equal(copy).into_iter().for_each(|line| builder.push(line));
                 return Ok(());
             }
             ((Vector, _), (Flags, _)) => {
-                return self.cross_via(sketch, [result, Register::new(Special, FPSCR), next], bits);
+                return self.cross_via(
+                    builder,
+                    [result, Register::new(Special, FPSCR), next],
+                    bits,
+                );
             }
             ((Special, FPSCR), (Vector, _)) => {
-                return self.cross_via(sketch, [result, Register::new(Flags, 0), next], bits);
+                return self.cross_via(builder, [result, Register::new(Flags, 0), next], bits);
             }
             ((Flags, _), (Special, FPSCR)) => {
-                let between = Register::new(Vector, sketch.take(Vector, |_| true)?);
-                return self.cross_via(sketch, [result, between, next], bits);
+                let between = Register::new(Vector, builder.take(Vector, |_| true)?);
+                return self.cross_via(builder, [result, between, next], bits);
             }
             _ => return Err("no helper carries its result back to that input".to_owned()),
         };
-        sketch.push(line);
+        builder.push(line);
         Ok(())
     }
 
-    fn cross_via(self, sketch: &mut Sketch, way: [Register; 3], bits: u64) -> Result<(), String> {
-        self.cross(sketch, way[0], way[1], bits)?;
-        self.cross(sketch, way[1], way[2], bits)
+    fn cross_via(
+        self,
+        builder: &mut ProgramBuilder,
+        way: [Register; 3],
+        bits: u64,
+    ) -> Result<(), String> {
+        self.cross(builder, way[0], way[1], bits)?;
+        self.cross(builder, way[1], way[2], bits)
     }
 }

@@ -3,7 +3,7 @@
 //! LLVM encodes these in C++, so the registers are found where the architecture always puts them.
 
 use super::Arm32;
-use crate::catalog::import::{Description, Immediate, RegisterOperand};
+use crate::catalog::import::{Immediate, InstructionDef, RegisterOperand};
 use crate::catalog::{Access, Field};
 
 /// Says that an offset is added.
@@ -33,7 +33,7 @@ const T32_SHIFTS: Ways = &[
     ("rrx", 0x0030),
 ];
 
-fn ways(form: &Description, operand: &Immediate) -> Ways {
+fn ways(form: &InstructionDef, operand: &Immediate) -> Ways {
     match operand.kind.as_str() {
         "mod_imm" | "t2_so_imm" if form.mnemonic == "msr" || form.implicit.contains_key("SP") => {
             &[("", 8)]
@@ -72,7 +72,7 @@ fn register(name: &str, class: &str, access: Access, bits: u32) -> RegisterOpera
 }
 
 /// The registers inside `operand`.
-fn registers(isa: Arm32, form: &Description, operand: &Immediate) -> Vec<RegisterOperand> {
+fn registers(isa: Arm32, form: &InstructionDef, operand: &Immediate) -> Vec<RegisterOperand> {
     let (kind, bits) = (operand.kind.as_str(), operand.field.0);
     let is_narrow = isa.is_thumb && form.fixed_bits >> 16 == 0;
     let base = |bits| ("Rn", Access::of(true, operand.is_tied), bits);
@@ -96,7 +96,7 @@ fn registers(isa: Arm32, form: &Description, operand: &Immediate) -> Vec<Registe
 }
 
 /// The main instance's description, then those of the variants.
-pub fn split(isa: Arm32, mut form: Description) -> Vec<Description> {
+pub fn split(isa: Arm32, mut form: InstructionDef) -> Vec<InstructionDef> {
     let mut varied = (0, Ways::default());
     // An offset that is an immediate or a register: the bits to clear and to set for the latter.
     let mut by_register = None;
@@ -141,7 +141,7 @@ pub fn split(isa: Arm32, mut form: Description) -> Vec<Description> {
 }
 
 /// Keeps the bits that a typical value can have: the lowest few, and an offset's sign.
-fn narrow_search(form: &mut Description) {
+fn narrow_search(form: &mut InstructionDef) {
     let lowest = |field: Field, count: u32| field.insert(0, (1 << count) - 1) | field.0 & UP;
     for Immediate { kind, field, .. } in &mut form.immediates {
         field.0 = match kind.as_str() {

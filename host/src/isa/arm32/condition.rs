@@ -6,7 +6,7 @@ use super::text::mnemonic;
 use super::{Arm32, LOW_REGISTERS};
 use crate::catalog::{Access, File, Instance, Operand};
 use crate::isa::Syntax;
-use crate::plan::{Line, Sketch};
+use crate::plan::{Line, ProgramBuilder};
 
 /// One form of each kind of work, none of which sets the flags.
 #[rustfmt::skip]
@@ -81,19 +81,24 @@ pub fn variants(isa: Arm32, opcode: &str, instance: &Instance) -> Vec<Instance> 
 }
 
 /// Adds `own`, inside the block that its condition needs, or with the block that it opens.
-pub fn emit(isa: Arm32, instance: &Instance, sketch: &mut Sketch, own: Line) -> Result<(), String> {
+pub fn emit(
+    isa: Arm32,
+    instance: &Instance,
+    builder: &mut ProgramBuilder,
+    own: Line,
+) -> Result<(), String> {
     let Some((letters, first)) = instance.text.strip_prefix("it").and_then(|s| s.split_once(' '))
     else {
         let block = of(instance).and_then(|condition| block_of_one(isa, condition));
-        block.into_iter().chain([own]).for_each(|line| sketch.push(line));
+        block.into_iter().chain([own]).for_each(|line| builder.push(line));
         return Ok(());
     };
-    sketch.push(own);
+    builder.push(own);
     for letter in "t".chars().chain(letters.chars()) {
         let condition = if (letter == 't') == (first == "eq") { "eq" } else { "ne" };
-        let register = sketch.take(File::General, |number| number < LOW_REGISTERS)?;
+        let register = builder.take(File::General, |number| number < LOW_REGISTERS)?;
         let text = format!("mov{condition} r{register}, #1");
-        sketch.push(isa.line(text, 0x2001 | u32::from(register) << 8));
+        builder.push(isa.line(text, 0x2001 | u32::from(register) << 8));
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ use crate::catalog::{Access, Field, File, Instance, Operand};
 use crate::experiment::{Fill, HOME_POINTER};
 use crate::isa::text::immediates;
 use crate::isa::values::{DENSE, repeated};
-use crate::isa::{Closing, Goal, Stage, Syntax, Value};
-use crate::plan::{Line, Sketch};
+use crate::isa::{Closing, CodeTemplate, Goal, Syntax, Value};
+use crate::plan::{Line, ProgramBuilder};
 
 /// A multiple of every core's cache line.
 const LINE_BYTES: u32 = 256;
@@ -123,7 +123,7 @@ impl Memory {
         register_bytes(text) >= 4 && keeps_words && can_be_base && !self.forces_helper
     }
 
-    pub fn stage(&self, instance: &Instance, goal: Goal) -> Stage {
+    pub fn template(&self, instance: &Instance, goal: Goal) -> CodeTemplate {
         let operands = &instance.operands;
         let value = |index: usize| match operands[index].file {
             _ if index == self.base => Value {
@@ -137,16 +137,18 @@ impl Memory {
             }
             _ => Value::of(0),
         };
-        let mut stage =
-            Stage { values: (0..operands.len()).map(value).collect(), ..Stage::default() };
+        let mut template = CodeTemplate {
+            values: (0..operands.len()).map(value).collect(),
+            ..CodeTemplate::default()
+        };
         let mut word = 0;
         match goal {
-            Goal::Throughput => return stage,
-            Goal::Forwarding { .. } => stage.closing = Closing::Crossing,
+            Goal::Throughput => return template,
+            Goal::Forwarding { .. } => template.closing = Closing::Crossing,
             Goal::Latency { from, to } if from == to => {}
             Goal::Latency { from, to } => {
                 let has_pointers = from == self.base && self.follows_pointers(instance, to);
-                stage.closing = match () {
+                template.closing = match () {
                     () if operands[from].file != operands[to].file => Closing::Crossing,
                     () if to == self.base || (from == self.base && !has_pointers) => {
                         Closing::Helped
@@ -156,15 +158,15 @@ impl Memory {
                 if has_pointers {
                     word = repeated(self.pointer, 4).rotate_left(8 * (self.pointer % 4) as u32);
                     // A load whose condition fails leaves what was there.
-                    stage.values[to] = Value::of(self.pointer);
+                    template.values[to] = Value::of(self.pointer);
                 }
             }
         }
         if self.kind == Kind::Load {
             let line = (self.pointer - DATA_ADDRESS) as u32 / LINE_BYTES * LINE_BYTES;
-            stage.fills.push(Fill { offset: line - LINE_BYTES, bytes: 3 * LINE_BYTES, word });
+            template.fills.push(Fill { offset: line - LINE_BYTES, bytes: 3 * LINE_BYTES, word });
         }
-        stage
+        template
     }
 
     /// What must come first: the load that lets an exclusive store succeed.
@@ -188,7 +190,7 @@ impl Memory {
         &self,
         coder: Coder,
         instance: &Instance,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
@@ -200,18 +202,18 @@ impl Memory {
             _ => {
                 let base = if is_on_stack { STACK_POINTER } else { registers[self.base] };
                 let stored = &operands[goal.input().unwrap_or_default()];
-                sketch.push(read_back(isa, &instance.text, Register::of(stored, next), base)?);
+                builder.push(read_back(isa, &instance.text, Register::of(stored, next), base)?);
                 return Ok(());
             }
         };
         let (mut result, next) =
             (Register::of(&operands[to], registers[to]), Register::of(&operands[from], next));
         if to == self.base {
-            let zero = coder.constant(sketch, next, 0)?;
-            sketch.push(isa.op(ops::AND, [next.number, result.number, zero]));
+            let zero = coder.constant(builder, next, 0)?;
+            builder.push(isa.op(ops::AND, [next.number, result.number, zero]));
             return Ok(());
         } else if from == self.base && is_on_stack {
-            sketch.push(isa.copy(STACK_POINTER, result.number));
+            builder.push(isa.copy(STACK_POINTER, result.number));
             return Ok(());
         } else if result.file != next.file {
             if is_list(&instance.text) && result.file == File::Vector {
@@ -219,12 +221,12 @@ impl Memory {
                     instance.text.split('{').next_back().unwrap_or_default().split(',').count();
                 result.number += (count as u8 - 1) * result.width;
             }
-            coder.cross(sketch, result, next, 0)?;
+            coder.cross(builder, result, next, 0)?;
             result = next;
         }
         if from == self.base && !self.follows_pointers(instance, to) {
-            let anchor = coder.constant(sketch, next, self.pointer)?;
-            sketch.push(isa.op(ops::ADD, [next.number, anchor, result.number]));
+            let anchor = coder.constant(builder, next, self.pointer)?;
+            builder.push(isa.op(ops::ADD, [next.number, anchor, result.number]));
         }
         Ok(())
     }

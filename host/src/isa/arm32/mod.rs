@@ -20,12 +20,12 @@ mod system;
 mod tests;
 mod text;
 
-use super::{Isa, Stage, Subject, Surroundings};
+use super::{CodeTemplate, Isa, Subject, Surroundings};
 use crate::catalog::{File, Form, Instance};
 use crate::experiment::{HOME_POINTER, RunState};
 use crate::isa::Syntax;
 use crate::isa::values::repeated;
-use crate::plan::{Code, Options, Pace, Program, Refusal, Sketch};
+use crate::plan::{Code, Options, Pace, Program, ProgramBuilder, Refusal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arm32 {
@@ -57,8 +57,8 @@ impl Arm32 {
         if self.is_thumb { t32 } else { a32 }
     }
 
-    fn sketch(self) -> Sketch {
-        Sketch::new(super::of(self.set()))
+    fn builder(self) -> ProgramBuilder {
+        ProgramBuilder::new(super::of(self.set()))
     }
 
     /// A32 can branch on a register without the flags only by adding it to `pc`. The count ends
@@ -133,10 +133,10 @@ impl Isa for Arm32 {
     }
 
     fn yardstick(&self) -> Program {
-        let mut sketch = self.sketch();
-        sketch.push(self.op(ops::ADD, [0, 0, 1]));
+        let mut builder = self.builder();
+        builder.push(self.op(ops::ADD, [0, 0, 1]));
         let state = RunState { isa: self.set(), ..RunState::default() };
-        sketch.finish(&Stage { state, ..Stage::default() }, Pace::Chain)
+        builder.finish(&CodeTemplate { state, ..CodeTemplate::default() }, Pace::Chain)
     }
 
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings {

@@ -62,10 +62,10 @@ pub const OR_QUAD: Op = vector("vorr q{t}, q{n}, q{m}", 0xf220_0150);
 
 impl Arm32 {
     /// Fills the holes from left to right.
-    pub fn op<const N: usize>(self, Op(template, a32, t32): Op, registers: [u8; N]) -> Line {
-        let template = template.replace('~', self.pick("", ".w"));
+    pub fn op<const N: usize>(self, Op(pattern, a32, t32): Op, registers: [u8; N]) -> Line {
+        let pattern = pattern.replace('~', self.pick("", ".w"));
         let mut word = self.pick(a32, t32);
-        let mut pieces = template.split(['{', '}']);
+        let mut pieces = pattern.split(['{', '}']);
         let mut text = String::from(pieces.next().unwrap_or_default());
         for register in registers {
             let (bit, extra_bit) = match pieces.next().expect("a hole for each register") {

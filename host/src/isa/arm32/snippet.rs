@@ -70,11 +70,15 @@ impl Usage {
 
 pub fn surround(isa: Arm32, setup: &[String], looped: &[String]) -> Surroundings {
     let (own_setup, usage) = (Usage::of(isa, setup), Usage::of(isa, looped));
-    let (coder, mut sketch) = (Coder::new(isa, &Options::default()), isa.sketch());
+    let (coder, mut builder) = (Coder::new(isa, &Options::default()), isa.builder());
     // Vectors come first and the scratch register last, for values pass through general registers.
     for (&number, format) in &usage.vectors {
         let ones = format.map_or(0, |format| repeated(format.one(), format.bytes()));
-        coder.load(&mut sketch, Register { file: File::Vector, number, width: 2 }, Value::of(ones));
+        coder.load(
+            &mut builder,
+            Register { file: File::Vector, number, width: 2 },
+            Value::of(ones),
+        );
     }
     for &number in &usage.generals {
         let rewinds = usage.bases.contains(&number)
@@ -84,11 +88,11 @@ pub fn surround(isa: Arm32, setup: &[String], looped: &[String]) -> Surroundings
             true => Value::of(0),
             false => Value { rewinds, ..Value::of(HOME_POINTER) },
         };
-        coder.load(&mut sketch, Register::new(File::General, number), value);
+        coder.load(&mut builder, Register::new(File::General, number), value);
     }
     // The snippet's own set-up keeps the alignment that it was assembled for.
-    if !sketch.setup.bytes.len().is_multiple_of(4) {
-        sketch.setup.push(isa.op(ops::NOP, []));
+    if !builder.setup.bytes.len().is_multiple_of(4) {
+        builder.setup.push(isa.op(ops::NOP, []));
     }
     // A function that the set-up defines may use any register that the set-up names.
     let counter = (0..=12)
@@ -97,7 +101,7 @@ pub fn surround(isa: Arm32, setup: &[String], looped: &[String]) -> Surroundings
         .min_by_key(|number| own_setup.generals.contains(number));
     let walking = usage.bases.intersection(&usage.stepped).copied().collect();
     let used = usage.generals.into_iter().collect();
-    Surroundings { setup: sketch.setup, reset: sketch.reset, counter, used, walking }
+    Surroundings { setup: builder.setup, reset: builder.reset, counter, used, walking }
 }
 
 pub fn doubts(Program { setup, reset, body, .. }: &Program) -> Vec<String> {

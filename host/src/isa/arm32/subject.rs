@@ -6,9 +6,9 @@ use super::memory::Memory;
 use super::{Arm32, arithmetic, condition, system};
 use crate::catalog::{File, Form, Instance};
 use crate::experiment::RunState;
-use crate::isa::values::{Operands, Regime};
-use crate::isa::{Calibration, Goal, Stage, Subject, Syntax, Value};
-use crate::plan::{Options, Pace, Refusal, Sketch};
+use crate::isa::values::{Operands, ValuePolicy};
+use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Syntax, Value};
+use crate::plan::{Options, Pace, ProgramBuilder, Refusal};
 
 /// Also timed with neighbouring single registers, which a core may track as one double register.
 const TIMED_PACKED: [&str; 3] = ["VADDS", "VMULS", "VMOVS"];
@@ -24,7 +24,7 @@ pub struct Instruction {
 
 #[derive(Clone, Copy)]
 enum Family {
-    Arithmetic(Regime),
+    Arithmetic(ValuePolicy),
     Memory(Memory),
     Branch(Branch),
 }
@@ -102,12 +102,12 @@ impl Subject for Instruction {
     }
 
     fn varies_values(&self) -> bool {
-        matches!(self.family, Family::Arithmetic(regime) if regime.operands != Operands::Typical)
+        matches!(self.family, Family::Arithmetic(policy) if policy.operands != Operands::Typical)
     }
 
     fn chains(&self) -> Vec<Goal> {
         match self.family {
-            Family::Arithmetic(regime) => arithmetic::chains(regime, &self.instance),
+            Family::Arithmetic(policy) => arithmetic::chains(policy, &self.instance),
             Family::Memory(memory) => memory.chains(&self.instance),
             Family::Branch(_) => Vec::new(),
         }
@@ -119,61 +119,61 @@ impl Subject for Instruction {
         is_kept_by_condition || system::is_unknown_to_llvm(self.coder.isa, &self.instance, from, to)
     }
 
-    fn stage(&self, goal: Goal) -> Result<Stage, String> {
-        let stage = match self.family {
-            Family::Arithmetic(regime) => arithmetic::stage(regime, &self.instance, goal),
-            Family::Memory(memory) => memory.stage(&self.instance, goal),
-            Family::Branch(branch) => branch.stage(&self.instance),
+    fn template(&self, goal: Goal) -> Result<CodeTemplate, String> {
+        let template = match self.family {
+            Family::Arithmetic(policy) => arithmetic::template(policy, &self.instance, goal),
+            Family::Memory(memory) => memory.template(&self.instance, goal),
+            Family::Branch(branch) => branch.template(&self.instance),
         };
-        Ok(Stage {
-            state: RunState { fpcr: stage.state.fpcr, ..self.state },
-            pace: system::is_slow(&self.instance.text).then_some(Pace::Slow).or(stage.pace),
-            ..stage
+        Ok(CodeTemplate {
+            state: RunState { fpcr: template.state.fpcr, ..self.state },
+            pace: system::is_slow(&self.instance.text).then_some(Pace::Slow).or(template.pace),
+            ..template
         })
     }
 
-    fn begin(&self, _: &mut Sketch) {}
+    fn begin(&self, _: &mut ProgramBuilder) {}
 
-    fn load(&self, sketch: &mut Sketch, operand: usize, number: u8, value: Value) {
+    fn load(&self, builder: &mut ProgramBuilder, operand: usize, number: u8, value: Value) {
         let mut register = self.register(operand, number);
         // One instruction loads both of the single registers that an operand has to itself.
         if register.file == File::Vector && !self.instance.operands[operand].tuple.is_empty() {
             register.width = 2;
         }
-        self.coder.load(sketch, register, value);
+        self.coder.load(builder, register, value);
     }
 
-    fn emit(&self, sketch: &mut Sketch, registers: &[u8]) -> Result<(), String> {
+    fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
         let (isa, instance) = (self.coder.isa, &self.instance);
         match self.family {
-            Family::Branch(branch) => return branch.emit(isa, instance, sketch, registers),
+            Family::Branch(branch) => return branch.emit(isa, instance, builder, registers),
             Family::Memory(memory) => {
                 let first = memory.companion(isa, instance, registers);
-                first.into_iter().for_each(|line| sketch.push(line));
+                first.into_iter().for_each(|line| builder.push(line));
             }
             Family::Arithmetic(_) => {}
         }
-        let own = sketch.line(instance, registers);
-        condition::emit(isa, instance, sketch, own)
+        let own = builder.line(instance, registers);
+        condition::emit(isa, instance, builder, own)
     }
 
     fn bridge(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
     ) -> Result<(), String> {
         match (self.family, goal) {
             (Family::Memory(memory), _) => {
-                memory.bridge(self.coder, &self.instance, sketch, goal, registers, next)
+                memory.bridge(self.coder, &self.instance, builder, goal, registers, next)
             }
-            (Family::Arithmetic(regime), Goal::Latency { from, to }) => {
+            (Family::Arithmetic(policy), Goal::Latency { from, to }) => {
                 let (result, next) = (self.register(to, registers[to]), self.register(from, next));
-                let bits = arithmetic::stage(regime, &self.instance, goal).values[from].bits;
+                let bits = arithmetic::template(policy, &self.instance, goal).values[from].bits;
                 match result.file == next.file {
-                    true => self.coder.hold(sketch, result, next, bits),
-                    false => self.coder.cross(sketch, result, next, bits),
+                    true => self.coder.hold(builder, result, next, bits),
+                    false => self.coder.cross(builder, result, next, bits),
                 }
             }
             _ => Err("it has no result".to_owned()),
@@ -182,18 +182,18 @@ impl Subject for Instruction {
 
     fn renew(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         operand: usize,
         number: u8,
         value: Value,
     ) -> Result<bool, String> {
-        self.coder.renew(sketch, self.register(operand, number), value.bits)
+        self.coder.renew(builder, self.register(operand, number), value.bits)
     }
 
     fn calibration(&self, goal: Goal) -> Option<Calibration> {
         let (instance, goal, families) = match self.family {
             Family::Arithmetic(_) => {
-                (self.instance.clone(), goal, Regime::CALIBRATION.map(Family::Arithmetic))
+                (self.instance.clone(), goal, ValuePolicy::CALIBRATION.map(Family::Arithmetic))
             }
             Family::Memory(memory) => {
                 let (instance, goal, pair) = memory.calibration(self.coder.isa, goal)?;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Arm32, FPSCR, GE, Q, SCRATCH, SP, adapt, text};
-use crate::catalog::import::Description;
+use crate::catalog::import::InstructionDef;
 use crate::catalog::{Access, File, Operand};
 use crate::experiment::InstructionSet;
 use crate::isa::text::{distance, immediates, parts};
@@ -41,14 +41,14 @@ impl Syntax for Arm32 {
         self.pick(vec![self.dialect(), armv7], vec![self.dialect(), m_profile, armv7])
     }
 
-    fn wishes(&self) -> &'static str {
+    fn variant_rules(&self) -> &'static str {
         self.pick(
             include_str!("../../../data/a32-instances.toml"),
             include_str!("../../../data/t32-instances.toml"),
         )
     }
 
-    fn adapt(&self, form: Description) -> Vec<Description> {
+    fn adapt(&self, form: InstructionDef) -> Vec<InstructionDef> {
         adapt::adapt(*self, form)
     }
 

@@ -74,7 +74,9 @@ fn check_every_plan(isa: Arm32) -> Vec<String> {
             let own = recipe.cases.iter().flat_map(|case| {
                 case.throughput.iter().chain(case.latency.iter().flat_map(|pair| &pair.chain))
             });
-            let links = own.filter(|probe| probe.experiment == trial.key).map(|probe| probe.links);
+            let links = own
+                .filter(|benchmark| benchmark.experiment == trial.key)
+                .map(|benchmark| benchmark.links);
             runs.extend(links.max().map(|links| (&form.opcode, links, parts.concat())));
         }
     }
@@ -163,9 +165,10 @@ fn pointers_stay_in_the_data_and_floats_stay_normal_for_as_long_as_silicon_runs(
         if main.warnings.iter().any(|warning| warning == CHANGES_FORMAT) {
             continue;
         }
-        for probe in main.throughput.iter().chain(main.latency.iter().flat_map(|pair| &pair.chain))
+        for benchmark in
+            main.throughput.iter().chain(main.latency.iter().flat_map(|pair| &pair.chain))
         {
-            let trial = trials.iter().find(|trial| trial.key == probe.experiment).unwrap();
+            let trial = trials.iter().find(|trial| trial.key == benchmark.experiment).unwrap();
             let experiment = Experiment { read_registers: true, ..trial.experiment.clone() };
             let outcome = board.run_all(&[&experiment]).unwrap().remove(0);
             let Outcome::Counted(counts) = outcome else { panic!("{outcome:?} {}", trial.listing) };

@@ -4,7 +4,7 @@
 mod subject;
 
 use super::text_only::TextOnly;
-use crate::catalog::import::{Description, RegisterOperand};
+use crate::catalog::import::{InstructionDef, RegisterOperand};
 use crate::catalog::{Access, File, Instance, Operand};
 use crate::experiment::InstructionSet;
 
@@ -59,7 +59,7 @@ fn immediate(kind: &str) -> &'static str {
     }
 }
 
-fn transcribe(form: &Description) -> Instance {
+fn transcribe(form: &InstructionDef) -> Instance {
     let (carries, numbered): (Vec<_>, Vec<_>) =
         form.registers.iter().partition(|operand| operand.class == "CARRY");
     let text = form.fill(|name, kind| match numbered.iter().find(|operand| operand.name == name) {

@@ -6,8 +6,8 @@ use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::float::Format;
 use crate::isa::text_only::Offer;
 use crate::isa::values::{CHANGES_FORMAT, DENSE, Operands, Operation, data_inputs};
-use crate::isa::{Calibration, Closing, Goal, Stage, Subject, Value};
-use crate::plan::{Line, Refusal, Sketch};
+use crate::isa::{Calibration, Closing, CodeTemplate, Goal, Subject, Value};
+use crate::plan::{Line, ProgramBuilder, Refusal};
 
 struct Instruction {
     instance: Instance,
@@ -72,46 +72,48 @@ impl Instruction {
         Format::of_size(if is_double { 8 } else { 4 })
     }
 
-    fn set(&self, sketch: &mut Sketch, file: File, register: u8, bits: u64) {
-        let word = |sketch: &mut Sketch, register: u8, bits: u64| {
-            sketch.setup.push(line(format!("movih32 r{register}, {:#x}", (bits >> 16) as u16)));
-            sketch.setup.push(line(format!("ori32 r{register}, r{register}, {:#x}", bits as u16)));
+    fn set(&self, builder: &mut ProgramBuilder, file: File, register: u8, bits: u64) {
+        let word = |builder: &mut ProgramBuilder, register: u8, bits: u64| {
+            builder.setup.push(line(format!("movih32 r{register}, {:#x}", (bits >> 16) as u16)));
+            builder.setup.push(line(format!("ori32 r{register}, r{register}, {:#x}", bits as u16)));
         };
         match file {
-            File::General => word(sketch, register, bits),
+            File::General => word(builder, register, bits),
             File::Vector => {
                 let halves = [(self.by_fpu("fmtvr.32.1", "fmtvrl"), bits), ("fmtvrh", bits >> 32)];
                 let count = self.format().map_or(1, |format| format.bytes() as usize / 4);
                 for (name, half) in halves.into_iter().take(count) {
-                    if sketch.scratch.replace(half & 0xffff_ffff) != Some(half & 0xffff_ffff) {
-                        word(sketch, SCRATCH, half);
+                    if builder.scratch.replace(half & 0xffff_ffff) != Some(half & 0xffff_ffff) {
+                        word(builder, SCRATCH, half);
                     }
-                    sketch.setup.push(line(format!("{name} {}, r{SCRATCH}", self.float(register))));
+                    builder
+                        .setup
+                        .push(line(format!("{name} {}, r{SCRATCH}", self.float(register))));
                 }
             }
-            _ => sketch.setup.push(line("setc32".to_owned())),
+            _ => builder.setup.push(line("setc32".to_owned())),
         }
     }
 
-    fn constant(&self, sketch: &mut Sketch, file: File, bits: u64) -> Result<u8, String> {
-        sketch.constant(
+    fn constant(&self, builder: &mut ProgramBuilder, file: File, bits: u64) -> Result<u8, String> {
+        builder.constant(
             file,
             Value::of(bits),
             |number| number < 16,
-            |sketch, register| self.set(sketch, file, register, bits),
+            |builder, register| self.set(builder, file, register, bits),
         )
     }
 
-    fn choose_floats(&self, operation: Operation, stage: &mut Stage) {
+    fn choose_floats(&self, operation: Operation, template: &mut CodeTemplate) {
         // The shared rules know A64's names.
         let stem = self.mnemonic.split('.').next().unwrap_or_default();
         let accumulates = operation.inputs.len() == 3;
         let name = ["fdiv", "fsqrt"].into_iter().find(|name| stem.starts_with(name));
         let name = name.unwrap_or(if accumulates { "fmla" } else { stem });
-        operation.choose_floats(name, &vec![self.format(); operation.inputs.len()], None, stage);
+        operation.choose_floats(name, &vec![self.format(); operation.inputs.len()], None, template);
         // That would be Arm's rounding mode. Quotients and roots stay normal in any.
-        stage.state.fpcr = 0;
-        stage.warning = stem.contains("to").then(|| CHANGES_FORMAT.to_owned());
+        template.state.fpcr = 0;
+        template.warning = stem.contains("to").then(|| CHANGES_FORMAT.to_owned());
     }
 }
 
@@ -136,51 +138,53 @@ impl Subject for Instruction {
         Goal::pairs(&self.instance).collect()
     }
 
-    fn stage(&self, goal: Goal) -> Result<Stage, String> {
+    fn template(&self, goal: Goal) -> Result<CodeTemplate, String> {
         let Instruction { instance, mnemonic, .. } = self;
         let operands = &instance.operands;
-        let mut stage =
-            Stage { values: vec![Value::of(DENSE); operands.len()], ..Stage::default() };
+        let mut template = CodeTemplate {
+            values: vec![Value::of(DENSE); operands.len()],
+            ..CodeTemplate::default()
+        };
         let mut inputs = data_inputs(instance);
         if let Some(base) = self.base {
-            stage.values[base..].fill(Value::of(0));
-            stage.values[base] = Value::of(HOME_POINTER);
+            template.values[base..].fill(Value::of(0));
+            template.values[base] = Value::of(HOME_POINTER);
             let chases = goal.input() == Some(base);
             if chases && (mnemonic.contains(".b") || mnemonic.contains(".h")) {
                 return Err("it loads less than a pointer".to_owned());
             }
             let word = if chases { HOME_POINTER << 32 | HOME_POINTER } else { 0 };
-            stage.fills.push(Fill { offset: HOME_OFFSET, bytes: 64, word });
+            template.fills.push(Fill { offset: HOME_OFFSET, bytes: 64, word });
         } else if mnemonic.starts_with("div") {
             Operation { instance, inputs: &inputs, goal, operands: Operands::Typical }
-                .choose_for_divide(4, &mut stage);
+                .choose_for_divide(4, &mut template);
         } else if mnemonic.starts_with('f') {
             inputs.retain(|&index| operands[index].file == File::Vector);
             self.choose_floats(
                 Operation { instance, inputs: &inputs, goal, operands: Operands::Typical },
-                &mut stage,
+                &mut template,
             );
         }
         if matches!(goal, Goal::Latency { from, to } if operands[from].file != operands[to].file) {
-            stage.closing = Closing::Crossing;
+            template.closing = Closing::Crossing;
         }
-        Ok(stage)
+        Ok(template)
     }
 
-    fn begin(&self, _: &mut Sketch) {}
+    fn begin(&self, _: &mut ProgramBuilder) {}
 
-    fn load(&self, sketch: &mut Sketch, operand: usize, register: u8, value: Value) {
-        self.set(sketch, self.instance.operands[operand].file, register, value.bits);
+    fn load(&self, builder: &mut ProgramBuilder, operand: usize, register: u8, value: Value) {
+        self.set(builder, self.instance.operands[operand].file, register, value.bits);
     }
 
-    fn emit(&self, sketch: &mut Sketch, registers: &[u8]) -> Result<(), String> {
-        sketch.push(sketch.line(&self.instance, registers));
+    fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
+        builder.push(builder.line(&self.instance, registers));
         Ok(())
     }
 
     fn bridge(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
@@ -202,24 +206,30 @@ impl Subject for Instruction {
             }
             (_, File::General) => format!("mvc32 r{next}"),
             _ if !self.is_fpu3() => {
-                sketch.push(line(format!("mvc32 r{SCRATCH}")));
+                builder.push(line(format!("mvc32 r{SCRATCH}")));
                 format!("fmtvrl vr{next}, r{SCRATCH}")
             }
             _ => {
                 let constant =
-                    self.constant(sketch, File::Vector, self.stage(goal)?.values[from].bits)?;
+                    self.constant(builder, File::Vector, self.template(goal)?.values[from].bits)?;
                 let bits = self.format().map_or(32, |format| 8 * format.bytes());
                 format!("fsel.{bits} fr{next}, fr{constant}, fr{constant}")
             }
         };
-        sketch.push(line(text));
+        builder.push(line(text));
         Ok(())
     }
 
-    fn renew(&self, sketch: &mut Sketch, operand: usize, _: u8, _: Value) -> Result<bool, String> {
+    fn renew(
+        &self,
+        builder: &mut ProgramBuilder,
+        operand: usize,
+        _: u8,
+        _: Value,
+    ) -> Result<bool, String> {
         let is_carry = self.instance.operands[operand].file == File::Flags;
         if is_carry {
-            sketch.push(line("setc32".to_owned()));
+            builder.push(line("setc32".to_owned()));
         }
         Ok(is_carry)
     }

@@ -193,9 +193,9 @@ fn pack_pipeline(store: &Store, pipeline: &Pipeline) -> Result<String> {
 impl Entry {
     fn of(store: &Store, recipe: &FormRecipe, result: &FormResult) -> Result<Entry> {
         let of_case = |case: &Case| {
-            let shown = case.probes().into_iter().map(|(purpose, probe)| {
-                let shown = Shown::of(store, probe.experiment)?;
-                Ok(Shown { purpose, links: probe.links, ..shown })
+            let shown = case.benchmarks().into_iter().map(|(purpose, benchmark)| {
+                let shown = Shown::of(store, benchmark.experiment)?;
+                Ok(Shown { purpose, links: benchmark.links, ..shown })
             });
             shown.collect::<Result<_>>()
         };

@@ -12,16 +12,16 @@ mod window;
 use std::time::Duration;
 
 use shared::frame::Kind;
-use shared::handshake::{Identity, Limits};
+use shared::handshake::{CoreIdentity, Limits};
 use shared::job::BatchHeader;
 
 use super::qemu::{self, Qemu};
-use super::{Description, Target, Timing, Traffic, features, selftest};
+use super::{Target, TargetDescription, Timing, Traffic, features, selftest};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, InstructionSet, Outcome};
 use crate::image;
 use crate::link::Link;
-use crate::profile::{Profile, Runs};
+use crate::profile::{Profile, RunSizes};
 use clock::Clock;
 use window::Window;
 
@@ -47,7 +47,7 @@ pub struct LinkOptions {
     pub core: Option<u16>,
     /// How long the firmware may stay silent, if not the usual time.
     pub patience: Option<Duration>,
-    pub runs: Runs,
+    pub runs: RunSizes,
 }
 
 impl Default for LinkOptions {
@@ -57,7 +57,7 @@ impl Default for LinkOptions {
             timeout: None,
             core: None,
             patience: None,
-            runs: Runs::default(),
+            runs: RunSizes::default(),
         }
     }
 }
@@ -76,7 +76,7 @@ impl LinkOptions {
 
 pub struct Board {
     link: Link,
-    description: Description,
+    description: TargetDescription,
     limits: Limits,
     cores: u16,
     timeout: Option<Duration>,
@@ -118,18 +118,18 @@ impl Board {
         if identity.pmu.is_none() && identity.cortex_m.is_none() {
             return Err(link.error("this core has no standard PMU, or a hypervisor hides it"));
         }
-        let Identity { mut limits, cores, simulated, .. } = identity;
+        let CoreIdentity { mut limits, cores, simulated, .. } = identity;
         let mut advice = options.clone();
         if simulated {
             limits.batch_bytes = limits.batch_bytes.min(SIMULATED_BATCH_BYTES);
             // An emulator's sizes would give a pipeline wrong figures.
-            if advice.runs == Runs::default() {
+            if advice.runs == RunSizes::default() {
                 advice = LinkOptions::for_profile(&Profile::load("gem5")?);
             }
         }
         let mut board = Board {
             link,
-            description: Description { runs: advice.runs, ..features::describe(&identity) },
+            description: TargetDescription { runs: advice.runs, ..features::describe(&identity) },
             limits,
             cores,
             timeout: options.timeout,
@@ -215,7 +215,7 @@ impl Board {
     }
 }
 
-fn greet_core(link: &mut Link, core: Option<u16>, patience: Duration) -> Result<Identity> {
+fn greet_core(link: &mut Link, core: Option<u16>, patience: Duration) -> Result<CoreIdentity> {
     link.core = core;
     let identity = link.greet(patience)?;
     match core {
@@ -231,7 +231,7 @@ fn greet_core(link: &mut Link, core: Option<u16>, patience: Duration) -> Result<
 }
 
 impl Target for Board {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use shared::cortex_m::{Core, Counter};
 use shared::layout::DATA_ADDRESS;
 
-use super::Description;
+use super::TargetDescription;
 use crate::experiment::InstructionSet;
 
 /// What a microcontroller's figures depend on, beside its core.
@@ -40,7 +40,7 @@ impl std::fmt::Display for Conditions {
 }
 
 /// Puts what the core says of itself into a description that has only its limits and events.
-pub fn describe(core: &Core, general: Description) -> Description {
+pub fn describe(core: &Core, general: TargetDescription) -> TargetDescription {
     let area = |memory: &str, address: u64| Area {
         memory: crate::text::printable(memory),
         address: format!("{address:#010x}"),
@@ -48,7 +48,7 @@ pub fn describe(core: &Core, general: Description) -> Description {
     let Core { ids, counter, placement } = core;
     let code = area(&placement.code_memory, placement.code_address.into());
     let data = area(&placement.data_memory, DATA_ADDRESS);
-    Description {
+    TargetDescription {
         cpu: super::features::core_name(ids.cpuid.into()),
         midr: Some(ids.cpuid.into()),
         revidr: None,

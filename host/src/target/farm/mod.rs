@@ -16,7 +16,7 @@ use std::thread;
 use self::station::News;
 pub use self::station::Station;
 pub use self::suspects::Suspects;
-use super::{Description, GROUP, Target, Traffic};
+use super::{GROUP, Target, TargetDescription, Traffic};
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Outcome};
 
@@ -24,7 +24,7 @@ use crate::experiment::{Experiment, Outcome};
 const LARGEST_SHARE: usize = 15 * GROUP;
 
 pub struct Farm {
-    description: Description,
+    description: TargetDescription,
     #[expect(clippy::vec_box, reason = "stations travel to their threads and back")]
     free: Vec<Box<Station>>,
     /// Free, working or being revived.
@@ -177,7 +177,7 @@ impl Farm {
 }
 
 impl Target for Farm {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 

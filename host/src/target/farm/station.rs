@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use crate::error::{Error, Result};
 use crate::experiment::{Experiment, Outcome};
 use crate::identity::Identity;
-use crate::target::{Description, Target, Traffic};
+use crate::target::{Target, TargetDescription, Traffic};
 
 /// Past this, the fault is taken to be the board's, whatever it is given.
 const MOST_LOSSES_IN_A_ROW: usize = 24;
@@ -47,12 +47,12 @@ impl Station {
         Station { name, board, revive, losses_in_a_row: 0, told: Traffic::default() }
     }
 
-    pub fn description(&self) -> &Description {
+    pub fn description(&self) -> &TargetDescription {
         self.board.description()
     }
 
     /// Why this board's figures may not join those of one so described.
-    pub fn misfit(&self, description: &Description) -> Option<String> {
+    pub fn misfit(&self, description: &TargetDescription) -> Option<String> {
         Some(format!(
             "{} is another kind of board: {}",
             self.name,
@@ -110,9 +110,10 @@ impl Station {
     }
 }
 
-fn difference(own: &Description, other: &Description) -> Option<String> {
+fn difference(own: &TargetDescription, other: &TargetDescription) -> Option<String> {
     let identity = |description| Identity::of(description, Default::default(), None).ok();
-    let abilities = |it: &Description| (it.features.clone(), it.events.clone(), it.code_bytes);
+    let abilities =
+        |it: &TargetDescription| (it.features.clone(), it.events.clone(), it.code_bytes);
     identity(own)?.mismatch(&identity(other)?).or_else(|| {
         (abilities(own) != abilities(other)).then(|| "its features or PMU events differ".to_owned())
     })

@@ -16,13 +16,13 @@ type Journal = Arc<Mutex<Vec<Vec<u32>>>>;
 
 #[derive(Clone)]
 struct Fake {
-    description: Description,
+    description: TargetDescription,
     mishap: Mishap,
     journal: Journal,
 }
 
 impl Target for Fake {
-    fn description(&self) -> &Description {
+    fn description(&self) -> &TargetDescription {
         &self.description
     }
 
@@ -42,7 +42,7 @@ fn answer(number: u32) -> Outcome {
 }
 
 fn fake(mishap: impl Fn(&[u32]) -> Option<Error> + Send + Sync + 'static) -> Fake {
-    static REAL: LazyLock<Description> = LazyLock::new(|| {
+    static REAL: LazyLock<TargetDescription> = LazyLock::new(|| {
         Board::on_qemu("cortex-a53", &LinkOptions::default()).unwrap().description().clone()
     });
     let description = REAL.clone();

@@ -6,7 +6,7 @@ use super::values::{TO_PREDICATE, float_format, is_constrained};
 use super::{is_staged, moves_a_lane, temporary, thumb};
 use crate::catalog::{File, Instance};
 use crate::isa::{Closing, Goal};
-use crate::plan::Sketch;
+use crate::plan::ProgramBuilder;
 
 const FROM_PREDICATE: Op = thumb("vmrs {t}, p0", 0xeefd_0a10);
 const TO_WORDS: Op = thumb("vdup.32 q{n}, {t}", 0xeea0_0b10);
@@ -46,7 +46,7 @@ pub fn closing(instance: &Instance, goal: Goal) -> Result<Closing, String> {
 }
 
 pub fn emit(
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     instance: &Instance,
     goal: Goal,
     registers: &[u8],
@@ -55,7 +55,7 @@ pub fn emit(
     let Goal::Latency { from, to } = goal else {
         let text = instance.text.replacen("vstr", "vldr", 1).replacen('.', ".u", 1);
         let load = Instance { text, word: instance.word | IS_LOAD, ..instance.clone() };
-        sketch.push(sketch.line(&load, registers));
+        builder.push(builder.line(&load, registers));
         return Ok(());
     };
     let (source, result) = (instance.operands[to].file, registers[to]);
@@ -72,7 +72,7 @@ pub fn emit(
     let has_halves = float_format(instance).is_some_and(|format| format.bytes() == 2);
     let lines = match (instance.operands[from].file, source) {
         (File::General, _) if is_constrained(instance, from) => {
-            let spare = temporary(sketch, File::General, |_| true)?;
+            let spare = temporary(builder, File::General, |_| true)?;
             let toggle = T32.op(EOR, [next, next, spare]);
             vec![read_into(spare), toggle.clone(), toggle]
         }
@@ -83,6 +83,6 @@ pub fn emit(
         }
         _ => vec![T32.op(TO_PREDICATE, [result])],
     };
-    lines.into_iter().for_each(|line| sketch.push(line));
+    lines.into_iter().for_each(|line| builder.push(line));
     Ok(())
 }

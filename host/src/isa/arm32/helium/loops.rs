@@ -5,8 +5,8 @@ use super::super::text::mnemonic;
 use super::super::{LOW_REGISTERS, T32};
 use super::{temporary, thumb};
 use crate::catalog::{File, Instance};
-use crate::isa::{Stage, Value};
-use crate::plan::{Line, Sketch};
+use crate::isa::{CodeTemplate, Value};
+use crate::plan::{Line, ProgramBuilder};
 
 /// Enough that starting a loop, and its first pass, add little to each turn.
 const TURNS: u32 = 128;
@@ -53,25 +53,25 @@ impl Loop {
         }
     }
 
-    pub fn stage(self) -> Stage {
+    pub fn template(self) -> CodeTemplate {
         let count = |count: u32| vec![Value::of(count.into())];
         match self {
-            Loop::Entered => Stage { values: count(TURNS), ..Stage::default() },
-            Loop::Skipped => Stage { values: count(0), ..Stage::default() },
+            Loop::Entered => CodeTemplate { values: count(TURNS), ..CodeTemplate::default() },
+            Loop::Skipped => CodeTemplate { values: count(0), ..CodeTemplate::default() },
             Loop::Counted { .. } | Loop::Endless => {
-                Stage { turns: Some(TURNS), ..Stage::default() }
+                CodeTemplate { turns: Some(TURNS), ..CodeTemplate::default() }
             }
         }
     }
 
-    pub fn emit(self, sketch: &mut Sketch, line: Line) -> Result<(), String> {
-        let count = temporary(sketch, File::General, |number| number < LOW_REGISTERS)?;
+    pub fn emit(self, builder: &mut ProgramBuilder, line: Line) -> Result<(), String> {
+        let count = temporary(builder, File::General, |number| number < LOW_REGISTERS)?;
         let set_count = |value| T32.move_half(count, value, false);
         let (lines, executed) = match self {
             Loop::Entered => (vec![line], 1),
             Loop::Skipped => {
-                sketch.push(line);
-                sketch.pad(T32.op(WIDE_NOP, []));
+                builder.push(line);
+                builder.pad(T32.op(WIDE_NOP, []));
                 return Ok(());
             }
             Loop::Counted { has_tail } => {
@@ -84,8 +84,8 @@ impl Loop {
                 (vec![set_count(TURNS + 1), work, exit, line], 3 + 3 * TURNS)
             }
         };
-        sketch.runs_again(u64::from(executed) - lines.len() as u64);
-        lines.into_iter().for_each(|line| sketch.push(line));
+        builder.runs_again(u64::from(executed) - lines.len() as u64);
+        lines.into_iter().for_each(|line| builder.push(line));
         Ok(())
     }
 }

@@ -14,8 +14,8 @@ use super::text::mnemonic;
 use super::{SCRATCH, T32, system};
 use crate::catalog::{Access, File, Form, Instance};
 use crate::experiment::{InstructionSet, RunState};
-use crate::isa::{Calibration, Goal, Stage, Subject, Value};
-use crate::plan::{Options, Refusal, Sketch};
+use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Value};
+use crate::plan::{Options, ProgramBuilder, Refusal};
 
 const PREDICATE: &str = "P0";
 const CARRY: &str = "FPSCR.C";
@@ -120,8 +120,12 @@ fn predicated(instance: &Instance) -> Option<Instance> {
 }
 
 /// A register for helpers to overwrite.
-fn temporary(sketch: &mut Sketch, file: File, suits: fn(u8) -> bool) -> Result<u8, String> {
-    sketch.constant(file, Value::default(), suits, |_, _| ())
+fn temporary(
+    builder: &mut ProgramBuilder,
+    file: File,
+    suits: fn(u8) -> bool,
+) -> Result<u8, String> {
+    builder.constant(file, Value::default(), suits, |_, _| ())
 }
 
 impl Subject for Helium {
@@ -164,60 +168,60 @@ impl Subject for Helium {
         !dual && !crossing.iter().any(|start| self.instance.text.starts_with(start))
     }
 
-    fn stage(&self, goal: Goal) -> Result<Stage, String> {
-        let mut stage = match self.shape {
-            Shape::Loop(way) => way.stage(),
-            _ => values::stage(&self.instance, goal),
+    fn template(&self, goal: Goal) -> Result<CodeTemplate, String> {
+        let mut template = match self.shape {
+            Shape::Loop(way) => way.template(),
+            _ => values::template(&self.instance, goal),
         };
-        stage.closing = bridge::closing(&self.instance, goal)?;
-        stage.state = RunState { isa: InstructionSet::T32, ..RunState::default() };
-        Ok(stage)
+        template.closing = bridge::closing(&self.instance, goal)?;
+        template.state = RunState { isa: InstructionSet::T32, ..RunState::default() };
+        Ok(template)
     }
 
-    fn begin(&self, sketch: &mut Sketch) {
+    fn begin(&self, builder: &mut ProgramBuilder) {
         if self.shape == Shape::Predicated || self.instance.text.starts_with("vpsel") {
-            values::activate_every_lane(sketch);
+            values::activate_every_lane(builder);
         }
     }
 
-    fn load(&self, sketch: &mut Sketch, operand: usize, register: u8, value: Value) {
+    fn load(&self, builder: &mut ProgramBuilder, operand: usize, register: u8, value: Value) {
         let place = Register::of(&self.instance.operands[operand], register);
         match place.file {
-            File::Predicate => values::activate_every_lane(sketch),
+            File::Predicate => values::activate_every_lane(builder),
             File::Vector if values::is_address(&self.instance, operand) => {
-                values::spread(sketch, &self.instance, register, value);
+                values::spread(builder, &self.instance, register, value);
             }
-            _ => self.coder.load(sketch, place, value),
+            _ => self.coder.load(builder, place, value),
         }
     }
 
-    fn emit(&self, sketch: &mut Sketch, registers: &[u8]) -> Result<(), String> {
-        let line = sketch.line(&self.instance, registers);
+    fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
+        let line = builder.line(&self.instance, registers);
         let lines = match self.shape {
             Shape::Alone => vec![line],
             Shape::Predicated => vec![T32.op(OPEN_BLOCK, []), line],
             Shape::Opener => {
-                let spare = temporary(sketch, File::Vector, |first| first.is_multiple_of(4))?;
+                let spare = temporary(builder, File::Vector, |first| first.is_multiple_of(4))?;
                 vec![line, T32.op(FILL_BLOCK, [spare])]
             }
-            Shape::Loop(way) => return way.emit(sketch, line),
+            Shape::Loop(way) => return way.emit(builder, line),
         };
-        lines.into_iter().for_each(|line| sketch.push(line));
+        lines.into_iter().for_each(|line| builder.push(line));
         Ok(())
     }
 
     fn bridge(
         &self,
-        sketch: &mut Sketch,
+        builder: &mut ProgramBuilder,
         goal: Goal,
         registers: &[u8],
         next: u8,
     ) -> Result<(), String> {
-        bridge::emit(sketch, &self.instance, goal, registers, next)
+        bridge::emit(builder, &self.instance, goal, registers, next)
     }
 
     /// Whatever would renew the predicate or the carry takes the subject's own pipeline.
-    fn renew(&self, _: &mut Sketch, _: usize, _: u8, _: Value) -> Result<bool, String> {
+    fn renew(&self, _: &mut ProgramBuilder, _: usize, _: u8, _: Value) -> Result<bool, String> {
         Ok(false)
     }
 

@@ -8,8 +8,8 @@ use crate::catalog::{Access, File, Instance};
 use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::float::Format;
 use crate::isa::values::{CHANGES_FORMAT, DENSE, repeated};
-use crate::isa::{Goal, Stage, Value};
-use crate::plan::Sketch;
+use crate::isa::{CodeTemplate, Goal, Value};
+use crate::plan::ProgramBuilder;
 
 pub const TO_PREDICATE: Op = thumb("vmsr p0, {t}", 0xeeed_0a10);
 /// By the size of a lane: 1, 2 or 4 bytes.
@@ -39,7 +39,7 @@ pub fn float_format(instance: &Instance) -> Option<Format> {
     Format::of_size(bytes)
 }
 
-pub fn stage(instance: &Instance, goal: Goal) -> Stage {
+pub fn template(instance: &Instance, goal: Goal) -> CodeTemplate {
     let name = mnemonic(&instance.text);
     let operands = &instance.operands;
     // A sum stays put if one term, or one factor of a product in it, is too small to count.
@@ -68,30 +68,30 @@ pub fn stage(instance: &Instance, goal: Goal) -> Stage {
     // What a gather loads must serve as its next addresses. Offsets are zero, as memory is.
     let pointers = Fill { offset: HOME_OFFSET, bytes: 64, word: repeated(HOME_POINTER, 4) };
     let changes_format = name.starts_with("vcvt") && goal != Goal::Throughput;
-    Stage {
+    CodeTemplate {
         values: (0..operands.len()).map(value).collect(),
         fills: instance.text.contains(" [q<").then_some(pointers).into_iter().collect(),
         warning: changes_format.then(|| CHANGES_FORMAT.to_owned()),
-        ..Stage::default()
+        ..CodeTemplate::default()
     }
 }
 
-fn set_scratch(sketch: &mut Sketch, value: u32) {
-    sketch.scratch = None;
-    sketch.setup.append(T32.move_immediate(SCRATCH, value).into_iter().collect());
+fn set_scratch(builder: &mut ProgramBuilder, value: u32) {
+    builder.scratch = None;
+    builder.setup.append(T32.move_immediate(SCRATCH, value).into_iter().collect());
 }
 
-pub fn activate_every_lane(sketch: &mut Sketch) {
-    set_scratch(sketch, 0xffff);
-    sketch.setup.push(T32.op(TO_PREDICATE, [SCRATCH]));
+pub fn activate_every_lane(builder: &mut ProgramBuilder) {
+    set_scratch(builder, 0xffff);
+    builder.setup.push(T32.op(TO_PREDICATE, [SCRATCH]));
 }
 
 /// Gives each lane of a gather or scatter an aligned address of its own, from `start` up.
-pub fn spread(sketch: &mut Sketch, instance: &Instance, register: u8, start: Value) {
+pub fn spread(builder: &mut ProgramBuilder, instance: &Instance, register: u8, start: Value) {
     if register.is_multiple_of(4) {
         let lane_bytes = types(&instance.text).pop().map_or(4, |(_, bytes)| bytes.min(4));
-        set_scratch(sketch, start.bits as u32);
+        set_scratch(builder, start.bits as u32);
         let count_up = COUNT_UP_BY_EIGHT[lane_bytes.ilog2() as usize];
-        sketch.setup.push(T32.op(count_up, [register, SCRATCH]));
+        builder.setup.push(T32.op(count_up, [register, SCRATCH]));
     }
 }

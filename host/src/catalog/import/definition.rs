@@ -8,13 +8,13 @@ use regex::{Captures, Regex};
 use crate::catalog::{Access, Field};
 
 #[derive(Debug, Clone)]
-pub struct Description {
+pub struct InstructionDef {
     pub opcode: String,
     /// Set where it describes not the form's main instance, but the variant of this name.
     pub variant: Option<&'static str>,
     pub mnemonic: String,
     /// Its assembly, with `$name` or `${name}` for each operand.
-    pub template: String,
+    pub asm_string: String,
     /// The type of each operand, by its name.
     pub kinds: BTreeMap<String, String>,
     pub features: Vec<Vec<String>>,
@@ -32,12 +32,12 @@ pub struct Description {
     pub follower: Option<u32>,
 }
 
-impl Description {
+impl InstructionDef {
     /// The template, with each operand as `spell` gives it from its name and type.
     pub fn fill(&self, spell: impl Fn(&str, &str) -> String) -> String {
         static OPERAND: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{(\w+)\}|\$(\w+)").expect("a valid pattern"));
-        let text = OPERAND.replace_all(&self.template, |found: &Captures| {
+        let text = OPERAND.replace_all(&self.asm_string, |found: &Captures| {
             let (_, [name]) = found.extract();
             spell(name, self.kinds.get(name).map_or("", String::as_str))
         });

@@ -2,15 +2,15 @@
 
 use super::{Code, Line, Pace, Program};
 use crate::catalog::{File, Instance};
-use crate::isa::{Isa, Stage, Value};
+use crate::isa::{CodeTemplate, Isa, Value};
 
-pub struct Sketch {
+pub struct ProgramBuilder {
     isa: &'static dyn Isa,
     pub setup: Code,
     pub reset: Code,
     body: Code,
     executed: u64,
-    /// What has been executed since [`Sketch::take_recent`].
+    /// What has been executed since [`ProgramBuilder::take_recent`].
     recent: Vec<String>,
     taken: Vec<(File, u8)>,
     constants: Vec<(File, Value, u8)>,
@@ -18,9 +18,9 @@ pub struct Sketch {
     pub scratch: Option<u64>,
 }
 
-impl Sketch {
-    pub fn new(isa: &'static dyn Isa) -> Sketch {
-        Sketch {
+impl ProgramBuilder {
+    pub fn new(isa: &'static dyn Isa) -> ProgramBuilder {
+        ProgramBuilder {
             isa,
             setup: Code::default(),
             reset: Code::default(),
@@ -88,7 +88,7 @@ impl Sketch {
         file: File,
         value: Value,
         suits: impl Fn(u8) -> bool,
-        load: impl FnOnce(&mut Sketch, u8),
+        load: impl FnOnce(&mut ProgramBuilder, u8),
     ) -> Result<u8, String> {
         let known = self
             .constants
@@ -103,17 +103,17 @@ impl Sketch {
         Ok(number)
     }
 
-    pub fn finish(self, stage: &Stage, usual_pace: Pace) -> Program {
+    pub fn finish(self, template: &CodeTemplate, usual_pace: Pace) -> Program {
         Program {
             setup: self.setup,
             reset: self.reset,
             body: self.body,
             executed: self.executed,
-            state: stage.state,
-            fills: stage.fills.clone(),
+            state: template.state,
+            fills: template.fills.clone(),
             mappings: Vec::new(),
             counter: Some(self.isa.loop_counter()),
-            pace: stage.pace.unwrap_or(usual_pace),
+            pace: template.pace.unwrap_or(usual_pace),
         }
     }
 }

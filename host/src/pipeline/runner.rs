@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::draft::{Draft, Probe, Rotation, Seat};
-use super::part::Part;
+use super::mix_builder::{Mix, MixBuilder, Placement, Rotation};
+use super::mix_form::MixForm;
 use super::usage::interleaved;
 use crate::campaign::Bench;
 use crate::error::{Error, Result};
@@ -14,12 +14,12 @@ use crate::plan::{Key, Pace, Trial, listing};
 const FEWEST_INSTRUCTIONS: u32 = 24;
 const MOST_INSTRUCTIONS: u32 = 96;
 
-/// A probe, or why it cannot be written.
-pub type Wish = Result<Probe, String>;
+/// A mix, or why it cannot be written.
+pub type PlannedMix = Result<Mix, String>;
 
-/// Figures for one round of a probe.
+/// Figures for one round of a mix.
 #[derive(Debug, Clone, Copy)]
-pub struct Timed {
+pub struct MixTiming {
     pub cycles: f64,
     pub floor: f64,
     pub experiment: Key,
@@ -27,7 +27,7 @@ pub struct Timed {
     pub is_new: bool,
 }
 
-pub struct Lab<'a> {
+pub struct MixRunner<'a> {
     bench: &'a mut Bench,
     progress: &'a mut dyn FnMut(usize, usize),
     pub isa: &'static dyn Isa,
@@ -37,44 +37,46 @@ pub struct Lab<'a> {
     doubted: usize,
 }
 
-impl<'a> Lab<'a> {
+impl<'a> MixRunner<'a> {
     pub fn new(
         bench: &'a mut Bench,
         isa: &'static dyn Isa,
         progress: &'a mut dyn FnMut(usize, usize),
-    ) -> Lab<'a> {
-        Lab { bench, progress, isa, renames: false, seen: HashSet::new(), doubted: 0 }
+    ) -> MixRunner<'a> {
+        MixRunner { bench, progress, isa, renames: false, seen: HashSet::new(), doubted: 0 }
     }
 
     /// Independent instructions, so many of each form to a round.
-    pub fn mix(&self, mix: &[(&Part, u32)]) -> Wish {
+    pub fn mix(&self, mix: &[(&MixForm, u32)]) -> PlannedMix {
         let rotation = if self.renames { Rotation::Accumulators } else { Rotation::Outputs };
-        let seats = mix.iter().map(|(part, _)| Seat::of(part, rotation)).collect();
-        let mut draft = Draft::new(self.isa, seats)?;
+        let placements = mix.iter().map(|(form, _)| Placement::of(form, rotation)).collect();
+        let mut builder = MixBuilder::new(self.isa, placements)?;
         let order = interleaved(mix.iter().map(|&(_, count)| count));
         let [fewest, most] =
             [FEWEST_INSTRUCTIONS, MOST_INSTRUCTIONS].map(|size| size.div_ceil(order.len() as u32));
         let closes = |rounds: &u32| {
-            mix.iter().enumerate().all(|(seat, (_, count))| draft.closes(seat, rounds * count))
+            mix.iter()
+                .enumerate()
+                .all(|(placement, (_, count))| builder.closes(placement, rounds * count))
         };
         let rounds = (fewest..=most).find(closes).unwrap_or(most);
-        (0..rounds).flat_map(|_| &order).try_for_each(|&seat| draft.emit(seat, 1))?;
+        (0..rounds).flat_map(|_| &order).try_for_each(|&placement| builder.emit(placement, 1))?;
         let names: Vec<_> =
-            mix.iter().map(|(part, count)| format!("{count} {}", part.opcode)).collect();
-        Ok(draft.finish(format!("mix of {}", names.join(", ")), rounds, Pace::Issue, 0))
+            mix.iter().map(|(form, count)| format!("{count} {}", form.opcode)).collect();
+        Ok(builder.finish(format!("mix of {}", names.join(", ")), rounds, Pace::Issue, 0))
     }
 
-    /// Each wish's figures, or why it has none.
+    /// Each mix's figures, or why it has none.
     pub fn time(
         &mut self,
-        wishes: impl IntoIterator<Item = Wish>,
-    ) -> Result<Vec<Result<Timed, String>>> {
-        let planned = |probe: Probe| {
-            let mut trial = self.bench.sizing.trial(&probe.program);
-            trial.listing = format!("{}\n{}", listing::heading(&probe.purpose), trial.listing);
-            (trial, f64::from(probe.rounds), probe.floor)
+        mixes: impl IntoIterator<Item = PlannedMix>,
+    ) -> Result<Vec<Result<MixTiming, String>>> {
+        let plan = |mix: Mix| {
+            let mut trial = self.bench.sizing.trial(&mix.program);
+            trial.listing = format!("{}\n{}", listing::heading(&mix.purpose), trial.listing);
+            (trial, f64::from(mix.rounds), mix.floor)
         };
-        let plans: Vec<_> = wishes.into_iter().map(|wish| wish.map(planned)).collect();
+        let plans: Vec<_> = mixes.into_iter().map(|mix| mix.map(plan)).collect();
         let trials: Vec<&Trial> = plans.iter().flatten().map(|(trial, ..)| trial).collect();
         let mut left = trials.len();
         (self.progress)(left, 0);
@@ -90,18 +92,23 @@ impl<'a> Lab<'a> {
         plans.into_iter().map(read).collect()
     }
 
-    fn read(&mut self, experiment: Key, rounds: f64, floor: f64) -> Result<Result<Timed, String>> {
+    fn read(
+        &mut self,
+        experiment: Key,
+        rounds: f64,
+        floor: f64,
+    ) -> Result<Result<MixTiming, String>> {
         let store = &self.bench.store;
         Ok(store.observation(experiment)?.read(store.identity.timing).map(|reading| {
             let is_new = self.seen.insert(experiment);
             self.doubted += usize::from(is_new && !reading.doubts.is_empty());
-            Timed { cycles: reading.cycles / rounds, floor, experiment, is_new }
+            MixTiming { cycles: reading.cycles / rounds, floor, experiment, is_new }
         }))
     }
 
-    /// The cycles of a probe that nothing else can do without.
-    pub fn require(&mut self, wish: Wish) -> Result<f64> {
-        self.time([wish])?.remove(0).map(|timed| timed.cycles).map_err(|reason| {
+    /// The cycles of a mix that nothing else can do without.
+    pub fn require(&mut self, mix: PlannedMix) -> Result<f64> {
+        self.time([mix])?.remove(0).map(|timed| timed.cycles).map_err(|reason| {
             Error::Target(format!("--pipeline cannot time no-ops on this target: {reason}"))
         })
     }

@@ -1,12 +1,12 @@
 //! Writing the program for one goal: a chain for a latency, a rotation for a throughput.
 
 use super::rings::Rings;
-use super::{Carried, Line, Pace, Program, Sketch};
+use super::{Carried, Line, Pace, Program, ProgramBuilder};
 use crate::catalog::{Access, File};
 use crate::experiment::RunState;
-use crate::isa::{Closing, Goal, Isa, Stage, Subject, Value};
+use crate::isa::{Closing, CodeTemplate, Goal, Isa, Subject, Value};
 
-pub struct Woven {
+pub struct Generated {
     pub program: Program,
     /// How many instances of the subject the body holds.
     pub links: u32,
@@ -24,25 +24,25 @@ pub struct Woven {
 }
 
 /// `cut` breaks the chains through registers that cannot rotate, such as the flags.
-pub fn weave(
+pub fn generate(
     isa: &'static dyn Isa,
     subject: &dyn Subject,
     goal: Goal,
-    stage: &Stage,
+    template: &CodeTemplate,
     cut: bool,
-) -> Result<Woven, String> {
+) -> Result<Generated, String> {
     let instance = subject.instance();
-    let mut sketch = Sketch::new(isa);
-    let rings = Rings::allocate(&mut sketch, &instance.operands, goal, stage)?;
-    subject.begin(&mut sketch);
-    load_inputs(&mut sketch, subject, &rings, goal, stage);
+    let mut builder = ProgramBuilder::new(isa);
+    let rings = Rings::allocate(&mut builder, &instance.operands, goal, template)?;
+    subject.begin(&mut builder);
+    load_inputs(&mut builder, subject, &rings, goal, template);
 
     let accumulators: Vec<usize> = (0..instance.operands.len())
         .filter(|&index| {
             instance.operands[index].access == Access::ReadWrite && goal.input() != Some(index)
         })
         .collect();
-    let Line { text: asm, bytes: encoding } = sketch.line(instance, &rings.registers(0));
+    let Line { text: asm, bytes: encoding } = builder.line(instance, &rings.registers(0));
     let (mut breakers, mut companions, mut bridge, mut carried) = Default::default();
     for link in 0..rings.links() {
         let registers = rings.registers(link);
@@ -52,34 +52,35 @@ pub fn weave(
             let wanted = if matches!(operand.file, File::Flags | File::Special) {
                 cut
             } else {
-                stage.refresh
+                template.refresh
             };
             // Renewed well ahead of its use, so that even an in-order core need not wait for it.
             let ahead = ring[(link + (ring.len() - 1) / 2) % ring.len()];
             let mut is_broken = wanted;
             for register in operand.span(ahead).filter(|_| wanted) {
-                is_broken &= subject.renew(&mut sketch, index, register, stage.values[index])?;
+                is_broken &=
+                    subject.renew(&mut builder, index, register, template.values[index])?;
             }
             if !is_broken {
                 unbroken.push(Carried { operand: operand.name.clone(), slack: ring.len() as u32 });
             }
         }
-        let before = sketch.take_recent();
-        subject.emit(&mut sketch, &registers)?;
-        let beside = sketch.take_recent();
-        if let Some(from) = goal.input().filter(|_| stage.closing != Closing::Direct) {
-            subject.bridge(&mut sketch, goal, &registers, rings.registers(link + 1)[from])?;
+        let before = builder.take_recent();
+        subject.emit(&mut builder, &registers)?;
+        let beside = builder.take_recent();
+        if let Some(from) = goal.input().filter(|_| template.closing != Closing::Direct) {
+            subject.bridge(&mut builder, goal, &registers, rings.registers(link + 1)[from])?;
         }
-        let after = sketch.take_recent();
+        let after = builder.take_recent();
         if link == 0 {
             let others = beside.into_iter().filter(|line| *line != asm).collect();
             (breakers, companions, bridge, carried) = (before, others, after, unbroken);
         }
     }
     let pace = if goal == Goal::Throughput { Pace::Issue } else { Pace::Chain };
-    let links = rings.links() as u32 * stage.turns.unwrap_or(1);
-    let program = sketch.finish(stage, pace);
-    Ok(Woven { program, links, asm, encoding, companions, bridge, breakers, carried })
+    let links = rings.links() as u32 * template.turns.unwrap_or(1);
+    let program = builder.finish(template, pace);
+    Ok(Generated { program, links, asm, encoding, companions, bridge, breakers, carried })
 }
 
 /// A chain of nothing but the helper that closes `goal`.
@@ -87,25 +88,25 @@ pub fn helper_alone(
     isa: &'static dyn Isa,
     subject: &dyn Subject,
     goal: Goal,
-    stage: &Stage,
+    template: &CodeTemplate,
 ) -> Result<Program, String> {
     let operands = &subject.instance().operands;
     let from = goal.input().ok_or("a throughput has no helper to time")?;
-    let mut sketch = Sketch::new(isa);
-    subject.begin(&mut sketch);
-    let register = sketch.take(operands[from].file, |_| true)?;
-    subject.bridge(&mut sketch, goal, &vec![register; operands.len()], register)?;
+    let mut builder = ProgramBuilder::new(isa);
+    subject.begin(&mut builder);
+    let register = builder.take(operands[from].file, |_| true)?;
+    subject.bridge(&mut builder, goal, &vec![register; operands.len()], register)?;
     // Without the subject's memory and rounding mode, many subjects share this experiment.
-    let state = RunState { fpcr: 0, ..stage.state };
-    Ok(sketch.finish(&Stage { state, ..Stage::default() }, Pace::Chain))
+    let state = RunState { fpcr: 0, ..template.state };
+    Ok(builder.finish(&CodeTemplate { state, ..CodeTemplate::default() }, Pace::Chain))
 }
 
 fn load_inputs(
-    sketch: &mut Sketch,
+    builder: &mut ProgramBuilder,
     subject: &dyn Subject,
     rings: &Rings,
     goal: Goal,
-    stage: &Stage,
+    template: &CodeTemplate,
 ) {
     let operands = &subject.instance().operands;
     let mut loaded = Vec::new();
@@ -119,7 +120,7 @@ fn load_inputs(
     for (index, at) in
         first_input.into_iter().chain(places).filter(|&(index, _)| operands[index].access.reads())
     {
-        let value = stage.values[index];
+        let value = template.values[index];
         for register in operands[index].span(rings.of(index)[at]) {
             if !loaded.contains(&(operands[index].file, register)) {
                 loaded.push((operands[index].file, register));
@@ -134,6 +135,6 @@ fn load_inputs(
     // Equal values side by side are built once, and runs of registers cross the wire almost free.
     loads.sort_by_key(|&(index, register, value)| (operands[index].file, value.bits, register));
     for (index, register, value) in loads {
-        subject.load(sketch, index, register, value);
+        subject.load(builder, index, register, value);
     }
 }

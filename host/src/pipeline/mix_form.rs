@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::lab::Lab;
+use super::runner::MixRunner;
 use crate::analyse::{Figures, FormResult, Kind, Latency, Status, whole};
 use crate::catalog::{Access, Catalog, File, Form, Instance, Operand};
 use crate::error::{Error, Result};
-use crate::isa::{Closing, Goal, Stage, Subject};
+use crate::isa::{Closing, CodeTemplate, Goal, Subject};
 use crate::plan::{MEMORY, Pace, Planner};
 
-pub struct Part {
+pub struct MixForm {
     pub opcode: String,
     pub mnemonic: String,
     pub asm: String,
     pub subject: Box<dyn Subject>,
     /// The conditions of its throughput run.
-    pub stage: Stage,
+    pub template: CodeTemplate,
     pub throughput: f64,
     pub uops: Option<u32>,
     latency: Vec<Latency>,
@@ -23,12 +23,12 @@ pub struct Part {
 
 /// A way from an input to an output that closes in one register, with no helper and no memory.
 pub struct Path<'a> {
-    pub part: &'a Part,
+    pub form: &'a MixForm,
     pub from: usize,
     pub to: usize,
     pub cycles: f64,
     pub is_exact: bool,
-    pub stage: Stage,
+    pub template: CodeTemplate,
 }
 
 /// What two forms must share before a mix is worth asking whether they are alike.
@@ -39,18 +39,22 @@ pub struct Traits {
     written: BTreeSet<File>,
 }
 
-impl Part {
+impl MixForm {
     /// A form with no figures yet.
-    pub fn unmeasured(form: &Form, case: Option<&str>, planner: &Planner) -> Result<Part, String> {
-        let subjects = (form.instances.iter())
-            .filter_map(|instance| planner.isa.subjects(form, instance, &planner.options).ok());
+    pub fn unmeasured(
+        listed: &Form,
+        case: Option<&str>,
+        planner: &Planner,
+    ) -> Result<MixForm, String> {
+        let subjects = (listed.instances.iter())
+            .filter_map(|instance| planner.isa.subjects(listed, instance, &planner.options).ok());
         let subject = subjects.flatten().find(|subject| subject.name() == case);
         let subject = subject.ok_or("this command's options do not let it run")?;
-        Ok(Part {
-            opcode: form.opcode.clone(),
-            mnemonic: form.mnemonic.clone(),
+        Ok(MixForm {
+            opcode: listed.opcode.clone(),
+            mnemonic: listed.mnemonic.clone(),
             asm: subject.instance().example().0,
-            stage: subject.stage(Goal::Throughput)?,
+            template: subject.template(Goal::Throughput)?,
             subject,
             throughput: 1.0,
             uops: None,
@@ -64,27 +68,29 @@ impl Part {
         catalog: &Catalog,
         planner: &Planner,
         ungrouped: &mut BTreeMap<String, String>,
-    ) -> Vec<Part> {
-        let forms: HashMap<_, _> = catalog.forms.iter().map(|form| (&form.opcode, form)).collect();
-        let part = |result: &FormResult| {
-            let form = forms.get(&result.opcode).ok_or("this catalog lacks it".to_owned());
-            form.and_then(|form| Part::measured(form, &result.figures, planner))
+    ) -> Vec<MixForm> {
+        let in_catalog: HashMap<_, _> =
+            catalog.forms.iter().map(|listed| (&listed.opcode, listed)).collect();
+        let form = |result: &FormResult| {
+            let listed = in_catalog.get(&result.opcode).ok_or("this catalog lacks it".to_owned());
+            listed
+                .and_then(|listed| MixForm::measured(listed, &result.figures, planner))
                 .map_err(|reason| ungrouped.insert(result.opcode.clone(), reason))
                 .ok()
         };
         results
             .iter()
             .filter(|result| result.figures.status == Status::Ok)
-            .filter_map(part)
+            .filter_map(form)
             .collect()
     }
 
-    fn measured(form: &Form, figures: &Figures, planner: &Planner) -> Result<Part, String> {
-        let part = Part::unmeasured(form, None, planner)?;
-        let Stage { fills, pace, state, .. } = &part.stage;
-        let is_streaming = part.subject.features().iter().any(|name| name.starts_with("sme"));
+    fn measured(listed: &Form, figures: &Figures, planner: &Planner) -> Result<MixForm, String> {
+        let form = MixForm::unmeasured(listed, None, planner)?;
+        let CodeTemplate { fills, pace, state, .. } = &form.template;
+        let is_streaming = form.subject.features().iter().any(|name| name.starts_with("sme"));
         let obstacles = [
-            (planner.isa.is_branch(&part.asm), "it is a branch"),
+            (planner.isa.is_branch(&form.asm), "it is a branch"),
             (is_streaming || state.exception_level > 0, "it runs in a mode of its own"),
             (*pace == Some(Pace::Slow) || !fills.is_empty(), "it waits for the memory system"),
             (figures.throughput_helper.is_some(), "it cannot run without a helper"),
@@ -93,23 +99,27 @@ impl Part {
         if let Some((_, reason)) = obstacles.into_iter().find(|(applies, _)| *applies) {
             return Err(reason.to_owned());
         }
-        Ok(Part {
+        Ok(MixForm {
             throughput: figures.inverse_throughput.ok_or("its throughput is not known")?,
             uops: figures.uops.map(|uops| uops.round() as u32),
             latency: figures.latency.iter().filter(|pair| pair.to != MEMORY).cloned().collect(),
-            ..part
+            ..form
         })
     }
 
     /// The instruction that fills an issue slot and does nothing else.
-    pub fn nop(catalog: &Catalog, planner: &Planner, lab: &mut Lab) -> Result<Part> {
-        let nop = Part::first(catalog, planner, lab, |instance| instance.text == "nop")?;
+    pub fn nop(catalog: &Catalog, planner: &Planner, runner: &mut MixRunner) -> Result<MixForm> {
+        let nop = MixForm::first(catalog, planner, runner, |instance| instance.text == "nop")?;
         nop.ok_or(Error::Input("--pipeline needs `nop` in the catalog".to_owned()))
     }
 
     /// The next best, for a core that issues a no-op alone or not at all: a move of a constant.
-    pub fn constant(catalog: &Catalog, planner: &Planner, lab: &mut Lab) -> Result<Option<Part>> {
-        Part::first(catalog, planner, lab, |Instance { text, operands, .. }| {
+    pub fn constant(
+        catalog: &Catalog,
+        planner: &Planner,
+        runner: &mut MixRunner,
+    ) -> Result<Option<MixForm>> {
+        MixForm::first(catalog, planner, runner, |Instance { text, operands, .. }| {
             text.starts_with("mov")
                 && matches!(
                     operands[..],
@@ -122,14 +132,16 @@ impl Part {
     fn first(
         catalog: &Catalog,
         planner: &Planner,
-        lab: &mut Lab,
+        runner: &mut MixRunner,
         suits: fn(&Instance) -> bool,
-    ) -> Result<Option<Part>> {
-        let mut forms =
-            catalog.forms.iter().filter(|form| form.instances.first().is_some_and(suits));
-        let part = forms.find_map(|form| Part::unmeasured(form, None, planner).ok());
-        part.map(|part| Ok(Part { throughput: lab.require(lab.mix(&[(&part, 1)]))?, ..part }))
-            .transpose()
+    ) -> Result<Option<MixForm>> {
+        let mut in_catalog =
+            catalog.forms.iter().filter(|listed| listed.instances.first().is_some_and(suits));
+        let form = in_catalog.find_map(|listed| MixForm::unmeasured(listed, None, planner).ok());
+        form.map(|form| {
+            Ok(MixForm { throughput: runner.require(runner.mix(&[(&form, 1)]))?, ..form })
+        })
+        .transpose()
     }
 
     pub fn operands(&self) -> &[Operand] {
@@ -185,7 +197,7 @@ impl Part {
             let (input, output) = (&self.operands()[from], &self.operands()[to]);
             let pair = (self.latency.iter())
                 .find(|pair| pair.from == input.name && pair.to == output.name)?;
-            let stage = self.subject.stage(goal).ok()?;
+            let template = self.subject.template(goal).ok()?;
             // In AArch32 one vector register spans several singles, so there a list has braces.
             let is_plain = |operand: &Operand| match operand.file {
                 File::General => operand.tuple.is_empty(),
@@ -196,16 +208,16 @@ impl Part {
                 || (!input.access.writes()
                     && input.width == output.width
                     && self.subject.may_overwrite_inputs());
-            let is_address = !stage.fills.is_empty() || stage.values[from].rewinds;
-            let closes = stage.closing == Closing::Direct && pair.helper.is_none() && can_share;
+            let is_address = !template.fills.is_empty() || template.values[from].rewinds;
+            let closes = template.closing == Closing::Direct && pair.helper.is_none() && can_share;
             let (cycles, is_exact) = (pair.cycles?, pair.kind == Some(Kind::Exact));
             (closes && !is_address && is_plain(input) && is_plain(output)).then_some(Path {
-                part: self,
+                form: self,
                 from,
                 to,
                 cycles,
                 is_exact,
-                stage,
+                template,
             })
         };
         let mut paths: Vec<_> = self.subject.chains().into_iter().filter_map(path).collect();
