@@ -3,15 +3,18 @@
 use std::time::Duration;
 
 use serde::Serialize;
+use types::description::TargetDescription;
+use types::error::{Error, Result};
+use types::events;
+use types::outcome::Outcome;
+use types::timing::Timing;
 
-use crate::error::{Error, Result};
-use crate::experiment::Outcome;
 use crate::flash::uboot;
+use crate::image;
 use crate::link::{Link, Port};
 use crate::llvm::Tool;
 use crate::target::board::{Board, LinkOptions};
-use crate::target::{Target, TargetDescription, Timing, qemu};
-use crate::{events, image};
+use crate::target::{Target, qemu};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_AT_OTHER_RATES: Duration = Duration::from_millis(700);

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use object::{Object, ObjectSegment};
 use tempfile::NamedTempFile;
+use types::error::{Blame, Error, Result};
 
-use crate::error::{Blame, Error, Result};
 use crate::profile::{Boot, Profile};
 
 /// With its symbols, which are the table of log messages.

@@ -8,14 +8,12 @@ mod catalog;
 mod cli;
 mod compare;
 mod doctor;
-mod error;
-mod events;
-mod experiment;
+
 mod export;
 mod flash;
 mod float;
 mod gcc_type;
-mod identity;
+
 mod image;
 mod isa;
 mod link;
@@ -23,14 +21,13 @@ mod llvm;
 mod output;
 mod pipeline;
 mod plan;
-mod process;
+
 mod profile;
 mod report;
 mod snippet;
 mod store;
-mod suggest;
+
 mod survey;
 mod target;
-mod text;
 
 pub use cli::main;

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Blame, Error, Result};
+use types::error::{Blame, Error, Result};
+
 use crate::report;
 
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";

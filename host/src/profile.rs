@@ -1,14 +1,15 @@
 //! Board profiles: how a board boots, and what its device tree cannot say.
 
-use std::num::{NonZeroU8, NonZeroU16, NonZeroU32};
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use shared::platform::{Platform, UartKind};
+use types::description::RunSizes;
+use types::error::{Error, Result};
+use types::{suggest, text};
 
-use crate::error::{Error, Result};
 use crate::image::cortex_m::Microcontroller;
-use crate::{suggest, text};
 
 macro_rules! built_in {
     ($($name:literal),* $(,)?) => {
@@ -92,16 +93,6 @@ pub enum Checked {
     Documents,
     Emulation,
     Hardware,
-}
-
-/// Sizes to use in place of the usual ones.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RunSizes {
-    /// In the shorter length.
-    pub body_instructions: Option<NonZeroU16>,
-    pub iterations: Option<NonZeroU32>,
-    pub repeats: Option<NonZeroU8>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]

@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use serde::Serialize;
 use shared::handshake;
+use types::error::{Error, Result};
+use types::experiment::Experiment;
+use types::identity::Identity;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::recipe::FormRecipe;
+use types::result::FormResult;
 
-use crate::analyse::FormResult;
 use crate::campaign::Bench;
 use crate::catalog::Catalog;
-use crate::error::{Error, Result};
-use crate::experiment::{Experiment, Outcome};
-use crate::identity::Identity;
 use crate::link::Port;
-use crate::plan::{FormRecipe, Key, Options, Sizing};
+use crate::plan::{Options, Sizing};
 use crate::store::Store;
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};

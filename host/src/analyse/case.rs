@@ -1,10 +1,12 @@
 //! The figures of one case, and how far each can be trusted.
 
-use super::{Figures, Kind, Latency, Observations, Reading, Status, rounded};
-use crate::events;
-use crate::experiment::Outcome;
-use crate::identity::Identity;
-use crate::plan::{Case, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
+use types::events;
+use types::identity::Identity;
+use types::outcome::Outcome;
+use types::recipe::{Case, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
+use types::result::{Figures, Kind, Latency, Status, rounded};
+
+use super::{Observations, Reading};
 
 /// Figures within this ratio of each other may be one and the same limit.
 const CLOSE: f64 = 1.04;

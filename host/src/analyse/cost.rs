@@ -2,8 +2,8 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use super::{Figures, Kind, Latency, whole};
-use crate::plan::MEMORY;
+use types::recipe::MEMORY;
+use types::result::{Figures, Kind, Latency, whole};
 
 /// When one of a form's results is ready.
 pub struct Output<'a> {

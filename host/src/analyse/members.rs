@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use types::result::{Figures, FormResult, Kind, Status, brief};
+
 use super::cost::{self, Rate};
-use super::{Figures, FormResult, Kind, Status, brief};
 
 pub struct Member<'a> {
     pub opcode: &'a str,

@@ -4,19 +4,20 @@ mod case;
 pub mod cost;
 pub mod members;
 mod reading;
-mod result;
+mod snippet;
 
 use std::collections::HashMap;
 
+use types::experiment::InstructionSet;
+use types::identity::Identity;
+use types::key::Key;
+use types::recipe::{Case, FormRecipe};
+use types::result::{Figures, FormResult, Kind, Status, Variant};
+
 use self::case::CaseAnalysis;
 pub use self::reading::{Observation, Reading};
-pub use self::result::{
-    Figures, FormResult, Kind, Latency, Mode, Status, Variant, brief, rounded, whole,
-};
-use crate::experiment::InstructionSet;
+pub use self::snippet::SnippetResult;
 use crate::gcc_type;
-use crate::identity::Identity;
-use crate::plan::{Case, FormRecipe, Key};
 
 pub type Observations = HashMap<Key, Observation>;
 

@@ -1,9 +1,10 @@
 //! From one experiment's counts to figures for one pass through its body, and doubts about them.
 
-use crate::events;
-use crate::experiment::{Counts, Experiment, Outcome};
-use crate::plan::Expected;
-use crate::target::Timing;
+use types::events;
+use types::experiment::Experiment;
+use types::outcome::{Counts, Outcome};
+use types::timing::Timing;
+use types::trial::Expected;
 
 /// The error that a figure may have without a warning.
 const TOLERANCE: f64 = 0.01;
@@ -122,8 +123,10 @@ impl Observation {
 
 #[cfg(test)]
 mod tests {
+    use types::experiment::InstructionSet;
+    use types::outcome::Sample;
+
     use super::*;
-    use crate::experiment::{InstructionSet, Sample};
     use crate::isa;
     use crate::plan::Sizing;
 

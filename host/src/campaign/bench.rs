@@ -2,14 +2,19 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use types::error::Result;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::record::Record;
+use types::suspects::Suspects;
+use types::timing::Timing;
+use types::trial::Trial;
+
 use crate::analyse::Observation;
-use crate::error::Result;
-use crate::experiment::Outcome;
 use crate::isa;
-use crate::plan::{Key, Sizing, Trial};
-use crate::store::{Record, Store};
-use crate::target::farm::Suspects;
-use crate::target::{GROUP, Target, Timing};
+use crate::plan::Sizing;
+use crate::store::Store;
+use crate::target::{GROUP, Target};
 
 const ATTEMPTS: u8 = 3;
 
@@ -91,14 +96,6 @@ impl Bench {
     pub fn observe(&mut self, trial: &Trial) -> Result<Observation> {
         self.run(&[trial], |_, _| Ok(()))?;
         self.store.observation(trial.key)
-    }
-}
-
-impl Record for Suspects {
-    const KIND: &'static str = "suspects";
-
-    fn name(&self) -> &str {
-        Self::KIND
     }
 }
 

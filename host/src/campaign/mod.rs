@@ -4,13 +4,15 @@ mod bench;
 #[cfg(test)]
 mod noise_tests;
 
+use types::error::{Error, Result};
+use types::form::Form;
+use types::identity::Identity;
+use types::recipe::FormRecipe;
+use types::result::FormResult;
+
 pub use self::bench::Bench;
-use crate::analyse::FormResult;
-use crate::catalog::Form;
-use crate::error::{Error, Result};
-use crate::identity::Identity;
 use crate::isa;
-use crate::plan::{FormRecipe, Options, Planner};
+use crate::plan::{Options, Planner};
 use crate::store::Selection;
 
 /// Bounds the plans held in memory, yet fills many exchanges with the target.

@@ -4,18 +4,21 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use shared::repeats::Repeats;
+use types::description::TargetDescription;
+use types::error::Result;
+use types::experiment::{Experiment, InstructionSet};
+use types::identity::Identity;
+use types::outcome::Outcome;
+use types::result::{Figures, FormResult, Status};
+use types::timing::Timing;
 
 use super::Bench;
-use crate::analyse::{Figures, FormResult, Status};
 use crate::catalog::Catalog;
-use crate::error::Result;
-use crate::experiment::{Experiment, InstructionSet, Outcome};
-use crate::identity::Identity;
 use crate::plan::{Options, Sizing};
 use crate::store::Store;
 use crate::target::board::LinkOptions;
 use crate::target::sim::Sim;
-use crate::target::{Target, TargetDescription, Timing, Traffic};
+use crate::target::{Target, Traffic};
 
 const FORMS: [&str; 12] = [
     "ADDXrs",

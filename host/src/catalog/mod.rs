@@ -2,7 +2,6 @@
 //!
 //! A catalog file is JSON Lines: a header, then one form a line, sorted by opcode.
 
-mod form;
 pub mod import;
 mod select;
 
@@ -10,12 +9,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use types::error::{Blame, Error, Result};
+use types::experiment::InstructionSet;
+use types::form::{Form, Instance};
+use types::text;
 
-pub use self::form::{Access, Field, File, Form, Instance, Operand};
 pub use self::select::glob;
-use crate::error::{Blame, Error, Result};
-use crate::experiment::InstructionSet;
-use crate::{isa, text};
+use crate::isa;
 
 const FORMAT: u32 = 1;
 

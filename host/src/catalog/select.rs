@@ -3,23 +3,16 @@
 use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
+use types::error::{Blame, Error, Result};
+use types::experiment::InstructionSet;
+use types::form::Form;
+use types::suggest;
 
-use super::{Catalog, Form};
-use crate::error::{Blame, Error, Result};
-use crate::experiment::InstructionSet;
-use crate::suggest;
+use super::Catalog;
 
 /// A pattern for opcodes and mnemonics.
 pub fn glob(pattern: &str) -> Result<GlobMatcher, globset::Error> {
     Ok(GlobBuilder::new(pattern).case_insensitive(true).build()?.compile_matcher())
-}
-
-impl Form {
-    /// The opcode, the mnemonic, and the aliases under which its instances print.
-    fn names(&self) -> impl Iterator<Item = &str> {
-        let printed = self.instances.iter().filter_map(|instance| instance.text.split(' ').next());
-        [self.opcode.as_str(), self.mnemonic.as_str()].into_iter().chain(printed)
-    }
 }
 
 impl Catalog {

@@ -1,7 +1,7 @@
 use serde_json::json;
+use types::error::Result;
 
 use super::FormatArg;
-use crate::error::Result;
 use crate::profile::{Boot, Checked, Profile};
 use crate::report::{self, Document, Sheet};
 use crate::target::board::LinkOptions;

@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
+use types::error::Result;
+use types::experiment::InstructionSet;
+
+use super::choices;
 use crate::catalog::import::import;
-use crate::error::Result;
-use crate::experiment::InstructionSet;
 use crate::output;
 
 /// Work with catalogs of instruction forms
@@ -13,7 +15,7 @@ pub enum Command {
         /// The output of `llvm-tblgen --dump-json` for a target
         json: PathBuf,
         /// Which instruction set to take from LLVM's ARM target [default: a32]
-        #[arg(long, value_enum)]
+        #[arg(long, value_parser = choices::instruction_set())]
         isa: Option<InstructionSet>,
         /// Where to write the catalog
         #[arg(short, long, value_name = "FILE")]

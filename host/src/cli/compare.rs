@@ -2,16 +2,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgGroup;
+use types::error::{Error, Result};
+use types::identity::Identity;
+use types::timing::Timing;
 
 use super::FormatArg;
 use super::progress::Progress;
 use crate::compare::models::Models;
 use crate::compare::{Against, Comparison, Side, Tolerance};
-use crate::error::{Error, Result};
-use crate::identity::Identity;
 use crate::report::differences::Verdict;
 use crate::store::Store;
-use crate::target::Timing;
 use crate::target::model::Model;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign

@@ -1,8 +1,8 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
+use types::error::Result;
 
 use super::Cli;
-use crate::error::Result;
 use crate::report;
 
 /// Print a shell's completion script

@@ -1,7 +1,8 @@
+use types::error::{Error, Result};
+
 use super::FormatArg;
 use super::target::TargetArgs;
 use crate::doctor::{Check, Doctor, Verdict};
-use crate::error::{Error, Result};
 use crate::report::{Document, Sheet};
 
 /// Check the tools and, if one is named, the target; say what to do about each failure

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::error::{Error, Result};
+use types::error::{Error, Result};
 
 /// The flags that we share, and the command that each implies.
 const SHARED: [(&str, Option<&str>); 3] =

@@ -1,11 +1,12 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use types::error::Result;
+use types::recipe::{Case, Refusal};
 
 use super::forms::FormArgs;
-use crate::error::Result;
 use crate::isa;
-use crate::plan::{Case, Options, Plan, Planner, Refusal, Sizing, listing};
+use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::report::{self, Document};
 
 /// Show the experiments behind a form's figures, as assembly that `run` accepts

@@ -2,11 +2,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use types::error::{Blame, Error, Result};
+use types::text;
+
 use crate::catalog::Catalog;
-use crate::error::{Blame, Error, Result};
 use crate::export::{self, Settings, Source, Written};
+use crate::output;
 use crate::store::Store;
-use crate::{output, text};
 
 /// Write a campaign as a compiler's scheduling model, or for llvm-exegesis
 #[derive(clap::Args)]
@@ -20,8 +22,21 @@ pub struct Command {
     /// The file to write, or the folder for exegesis
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    #[command(flatten)]
-    settings: Settings,
+    /// The model's name, from which its identifiers are made [default: bb-CORE]
+    #[arg(long)]
+    name: Option<String>,
+    /// The other tool's name for the core: GCC's `tune`, or llvm-exegesis's `cpu_name`
+    #[arg(long)]
+    cpu: Option<String>,
+    /// Micro-ops issued in a cycle, in place of what was inferred
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=16))]
+    issue_width: Option<u32>,
+    /// The size of the out-of-order window, or 0 for an in-order core, in place of what was inferred
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=4096))]
+    window: Option<u32>,
+    /// The cost of a mispredicted branch, for LLVM; barebench does not measure it
+    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(0..=255))]
+    mispredict_penalty: Option<u32>,
     /// The catalog that the campaign was made with, if it was not the built-in one
     #[arg(long, value_name = "FILE")]
     catalog: Option<PathBuf>,
@@ -40,7 +55,9 @@ enum Kind {
 impl Command {
     pub fn run(self) -> Result<()> {
         let store = Store::open_for_results(&self.file)?;
-        let source = Source::read(&store, self.settings)?;
+        let Command { name, cpu, issue_width, window, mispredict_penalty, .. } = self;
+        let settings = Settings { name, cpu, issue_width, window, mispredict_penalty };
+        let source = Source::read(&store, settings)?;
         if source.measured().next().is_none() {
             let file = self.file.display();
             return Err(Error::Input(format!("{file} has no measured form to export")));

@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
+use types::error::{Error, Result};
 
 use super::progress::Progress;
 use super::recovery::RecoveryArgs;
-use crate::error::{Error, Result};
 use crate::flash::{Card, Found, probe_rs};
 use crate::image;
 use crate::profile::{Boot, Profile};

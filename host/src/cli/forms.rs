@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use types::error::{Error, Result};
+use types::experiment::InstructionSet;
+use types::form::Form;
 
-use crate::catalog::{Catalog, Form};
-use crate::error::{Error, Result};
-use crate::experiment::InstructionSet;
+use super::choices;
+use crate::catalog::Catalog;
 use crate::gcc_type::Filter;
 use crate::plan::Options;
 
 #[derive(Args)]
 pub struct CatalogArgs {
     /// The instruction set [default: a64, or t32 on Cortex-M]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choices::instruction_set())]
     isa: Option<InstructionSet>,
     /// Use a catalog made by `catalog import`
     #[arg(long, value_name = "FILE")]

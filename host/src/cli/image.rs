@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use crate::error::Result;
+use types::error::Result;
+
 use crate::profile::Profile;
 use crate::{image, output};
 

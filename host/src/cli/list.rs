@@ -1,10 +1,10 @@
 use serde::Serialize;
+use types::error::Result;
+use types::experiment::InstructionSet;
+use types::form::{Access, File, Form};
 
 use super::FormatArg;
 use super::forms::{CatalogArgs, TypeArg};
-use crate::catalog::{Access, File, Form};
-use crate::error::Result;
-use crate::experiment::InstructionSet;
 use crate::gcc_type;
 use crate::report::{Document, Sheet};
 

@@ -2,9 +2,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::CommandFactory;
+use types::error::{Blame, Result};
 
 use super::Cli;
-use crate::error::{Blame, Result};
 use crate::report;
 
 /// Print the manual page, or write one for every command

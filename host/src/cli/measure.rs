@@ -1,19 +1,21 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::FormatArg;
+use types::error::Result;
+use types::form::Form;
+use types::pipeline::Pipeline;
+use types::result::Mode;
+use types::shard::Shard;
+
 use super::forms::FormArgs;
 use super::progress::Progress;
 use super::target::{RunArgs, TargetArgs};
-use crate::analyse::Mode;
+use super::{FormatArg, choices};
 use crate::campaign::Bench;
-use crate::catalog::{Catalog, Form};
-use crate::error::Result;
-use crate::isa;
-use crate::pipeline::{self, Pipeline};
+use crate::catalog::Catalog;
 use crate::plan::Planner;
 use crate::report::forms::{self, Campaign};
-use crate::store::Shard;
+use crate::{isa, pipeline};
 
 /// Find the latencies and throughput of instruction forms
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub struct Command {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Show only this figure, as llvm-exegesis does. JSON and the campaign keep them all
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choices::mode())]
     mode: Option<Mode>,
     /// Measure only the Ith of N shares of the forms, counting from 1; `merge` joins them
     #[arg(long, value_name = "I/N", conflicts_with = "pipeline")]

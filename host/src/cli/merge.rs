@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
-use crate::plan::FormRecipe;
+use types::error::{Error, Result};
+use types::recipe::FormRecipe;
+
 use crate::store::Store;
 
 /// Join campaigns from the same kind of core, such as shards

@@ -2,6 +2,7 @@
 
 mod boards;
 mod catalog;
+mod choices;
 mod compare;
 mod completions;
 mod doctor;
@@ -10,6 +11,7 @@ mod explain;
 mod export;
 mod flash;
 mod forms;
+mod gcc_types;
 mod image;
 mod list;
 mod logging;
@@ -22,14 +24,13 @@ mod report;
 mod run;
 mod survey;
 mod target;
-mod types;
 
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::error::Result;
 use crate::report::Format;
+use types::error::Result;
 
 /// Tells you what every instruction costs on an Arm core.
 #[derive(Parser)]
@@ -56,7 +57,7 @@ enum Command {
     Compare(compare::Command),
     Merge(merge::Command),
     Export(export::Command),
-    Types(types::Command),
+    Types(gcc_types::Command),
     Image(image::Command),
     Flash(flash::Command),
     Doctor(doctor::Command),
@@ -70,7 +71,7 @@ enum Command {
 #[derive(Args)]
 struct FormatArg {
     /// How to print the results
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "table", value_parser = choices::one_of(choices::formats()))]
     format: Format,
 }
 

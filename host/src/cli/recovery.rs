@@ -4,9 +4,9 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Args;
+use types::error::{Error, Result};
 
 use super::target::seconds;
-use crate::error::{Error, Result};
 use crate::flash::Starter;
 use crate::image;
 use crate::link::Port;

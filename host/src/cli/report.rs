@@ -1,16 +1,15 @@
 use std::path::PathBuf;
 
-use clap::ValueEnum;
-use clap::builder::{ArgPredicate, PossibleValue};
+use clap::builder::{ArgPredicate, TypedValueParser};
 use globset::GlobMatcher;
+use types::error::{Error, Result};
+use types::result::{FormResult, Status};
 
+use super::choices;
 use super::forms::TypeArg;
-use crate::analyse::{FormResult, Status};
 use crate::catalog::glob;
-use crate::error::{Error, Result};
 use crate::gcc_type::Filter;
 use crate::output;
-use crate::pipeline::Pipeline;
 use crate::report::forms::{self, Campaign};
 use crate::report::{self, Format, html};
 use crate::store::Store;
@@ -27,12 +26,12 @@ pub struct Command {
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = glob)]
     form: Vec<GlobMatcher>,
     /// Only forms with these statuses
-    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(long, value_parser = choices::status(), value_delimiter = ',')]
     status: Vec<Status>,
     /// How to print the results; html is one page that works offline, and the default with -o
     #[arg(
         long,
-        value_enum,
+        value_parser = medium(),
         default_value = "table",
         default_value_if("output", ArgPredicate::IsPresent, "html")
     )]
@@ -48,18 +47,9 @@ enum Medium {
     Html,
 }
 
-impl ValueEnum for Medium {
-    fn value_variants<'a>() -> &'a [Medium] {
-        use {Format::*, Medium::*};
-        &[Text(Table), Text(Csv), Text(Markdown), Text(Json), Html]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        match self {
-            Medium::Text(format) => format.to_possible_value(),
-            Medium::Html => Some(PossibleValue::new("html")),
-        }
-    }
+fn medium() -> impl TypedValueParser<Value = Medium> {
+    let text = choices::formats().map(|(name, format)| (name, Medium::Text(format)));
+    choices::one_of(text.into_iter().chain([("html".into(), Medium::Html)]))
 }
 
 impl Command {
@@ -77,7 +67,7 @@ impl Command {
         };
         let campaign = |path: &PathBuf| {
             let store = Store::open_for_results(path)?;
-            let (mut results, pipeline) = (store.results()?, Pipeline::read(&store)?);
+            let (mut results, pipeline) = (store.results()?, store.pipeline()?);
             results.retain(admits);
             let snippets = store.snippets()?;
             Ok(Campaign { results, pipeline, snippets, identity: store.identity })

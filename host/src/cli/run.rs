@@ -4,17 +4,18 @@ use std::process::ExitCode;
 
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
+use types::error::{Error, Result};
+use types::experiment::InstructionSet;
+use types::result::{Mode, Status};
+use types::{events, text};
 
-use super::FormatArg;
 use super::target::{RunArgs, TargetArgs};
-use crate::analyse::{Mode, Status};
-use crate::error::{Error, Result};
-use crate::experiment::InstructionSet;
+use super::{FormatArg, choices};
+use crate::isa;
 use crate::plan::listing;
 use crate::report::snippets;
 use crate::snippet::{Snippet, Source};
 use crate::store::Store;
-use crate::{events, isa, text};
 
 /// Time your own assembly
 #[derive(clap::Args)]
@@ -36,7 +37,7 @@ pub struct Command {
     #[arg(long, value_name = "ASM")]
     reset: Option<String>,
     /// The instruction set [default: a64, or t32 on Cortex-M]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choices::instruction_set())]
     isa: Option<InstructionSet>,
     /// The exception level to run at. At 1, a snippet can harm the firmware
     #[arg(long, value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=1))]
@@ -45,7 +46,7 @@ pub struct Command {
     #[arg(long)]
     dit: bool,
     /// Also give this figure for each instruction, as llvm-exegesis does
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = choices::mode())]
     mode: Option<Mode>,
     /// Add the result to a campaign, for `compare` and `report`
     #[arg(short, long, value_name = "FILE")]

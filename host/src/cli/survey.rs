@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use types::error::{Error, Result};
 
 use super::target::TargetArgs;
-use crate::error::{Error, Result};
 use crate::link::Port;
 use crate::output;
 use crate::profile::Profile;

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use types::error::{Error, Result};
+use types::events;
+use types::experiment::InstructionSet;
+use types::identity::Identity;
 
 use super::recovery::{self, RecoveryArgs};
 use crate::campaign::Bench;
-use crate::error::{Error, Result};
-use crate::events;
-use crate::experiment::InstructionSet;
 use crate::flash::Starter;
-use crate::identity::Identity;
 use crate::plan::Sizing;
 use crate::profile::Profile;
 use crate::store::Store;

@@ -8,13 +8,13 @@ mod tolerance;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use types::error::Result;
+use types::key::Key;
+use types::result::{Kind, Status, rounded};
 
 pub use self::side::Side;
 use self::side::{Figure, Findings, Item, Quantity};
 pub use self::tolerance::Tolerance;
-use crate::analyse::{Kind, Status, rounded};
-use crate::error::Result;
-use crate::plan::Key;
 use crate::store::Store;
 
 #[derive(Debug, Default, Serialize)]

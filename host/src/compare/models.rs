@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use types::error::{Error, Result};
+use types::experiment::InstructionSet;
 
 use super::{Against, Comparison, Side, Tolerance};
-use crate::error::{Error, Result};
-use crate::experiment::InstructionSet;
 use crate::isa;
 use crate::llvm::mc::Mc;
 use crate::llvm::mca::Mca;

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use types::error::Result;
+use types::identity::Identity;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::recipe::{Case, FormRecipe, Microbenchmark};
+use types::result::{Figures, Kind, Status};
+use types::snippet::SnippetRecord;
+use types::timing::Timing;
 
-use crate::analyse::{self, Figures, Kind, Observation, Observations, Status};
-use crate::error::Result;
-use crate::experiment::Outcome;
-use crate::identity::Identity;
-use crate::plan::{Case, FormRecipe, Key, Microbenchmark};
-use crate::snippet::SnippetRecord;
+use crate::analyse::{self, Observation, Observations, SnippetResult};
 use crate::store::Store;
-use crate::target::Timing;
 use crate::target::model::Model;
 
 /// Keeps every core busy, and progress visible.
@@ -149,7 +151,8 @@ impl Side {
             }
         }
         for record in &self.snippets {
-            let result = record.result(&self.observations[&record.experiment], &self.identity);
+            let result =
+                SnippetResult::of(record, &self.observations[&record.experiment], &self.identity);
             let benchmark = Some((record.experiment, 1));
             let cycles = Figure {
                 quantity: Quantity::Cycles,

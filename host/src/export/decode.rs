@@ -1,8 +1,9 @@
 //! The campaign's instructions as the LLVM in use knows them, for its versions rename opcodes.
 
+use types::error::Result;
+use types::result::FormResult;
+
 use super::Source;
-use crate::analyse::FormResult;
-use crate::error::Result;
 use crate::isa;
 use crate::llvm::mc::{Decoded, Mc};
 

@@ -9,32 +9,23 @@ mod text;
 
 use std::collections::HashMap;
 
+use types::error::Result;
+use types::identity::Identity;
+use types::pipeline::{Forwarding, Group, Pipeline};
+use types::recipe::FormRecipe;
+use types::result::{FormResult, Status};
+
 use self::text::Text;
-use crate::analyse::{FormResult, Status};
-use crate::error::Result;
-use crate::identity::Identity;
-use crate::pipeline::{Forwarding, Group, Pipeline};
-use crate::plan::FormRecipe;
 use crate::store::Store;
 
-/// What the user says of the core, beside the campaign.
-#[derive(Debug, Default, clap::Args)]
+/// What the user says of the core, beside the campaign. Each is a flag of `export`.
+#[derive(Debug, Default)]
 pub struct Settings {
-    /// The model's name, from which its identifiers are made [default: bb-CORE]
-    #[arg(long)]
-    name: Option<String>,
-    /// The other tool's name for the core: GCC's `tune`, or llvm-exegesis's `cpu_name`
-    #[arg(long)]
-    cpu: Option<String>,
-    /// Micro-ops issued in a cycle, in place of what was inferred
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=16))]
-    issue_width: Option<u32>,
-    /// The size of the out-of-order window, or 0 for an in-order core, in place of what was inferred
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=4096))]
-    window: Option<u32>,
-    /// The cost of a mispredicted branch, for LLVM; barebench does not measure it
-    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(0..=255))]
-    mispredict_penalty: Option<u32>,
+    pub name: Option<String>,
+    pub cpu: Option<String>,
+    pub issue_width: Option<u32>,
+    pub window: Option<u32>,
+    pub mispredict_penalty: Option<u32>,
 }
 
 pub struct Source {
@@ -64,7 +55,7 @@ impl Source {
             let main = recipe.cases.into_iter().next();
             encodings.insert(recipe.opcode, main.map(|case| case.encoding).unwrap_or_default());
         }
-        let pipeline = Pipeline::read(store)?;
+        let pipeline = store.pipeline()?;
         let groups = pipeline.iter().flat_map(|pipeline| pipeline.groups.iter().enumerate());
         let groups = groups
             .flat_map(|(index, group)| group.members.iter().map(move |name| (name.clone(), index)))

@@ -1,9 +1,10 @@
 //! What an instruction occupies: the inferred pipes, or else stand-ins that give its throughput.
 
+use types::pipeline::{Group, Pairing};
+use types::result::{Figures, whole};
+
 use super::Source;
 use crate::analyse::cost::Rate;
-use crate::analyse::{Figures, whole};
-use crate::pipeline::{Group, Pairing};
 
 /// Units of which any one will do.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Blame, Error, Result};
+use types::error::{Blame, Error, Result};
 
 /// Its own name, so that Linux's kernel stays where it is.
 const IMAGE: &str = "barebench.img";

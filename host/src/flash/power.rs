@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::error::{Blame, Error, Result};
-use crate::process;
+use types::error::{Blame, Error, Result};
+use types::process;
 
 const PORT_VARIABLE: &str = "BAREBENCH_PORT";
 const PATIENCE: Duration = Duration::from_secs(120);

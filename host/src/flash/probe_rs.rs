@@ -2,8 +2,10 @@
 
 use std::process::Command;
 
-use crate::error::{Blame, Error, Result};
-use crate::{image, process};
+use types::error::{Blame, Error, Result};
+use types::process;
+
+use crate::image;
 
 const PROGRAM: &str = "probe-rs";
 

@@ -3,8 +3,9 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use types::error::{Error, Result};
+
 use super::{Progress, power, uboot};
-use crate::error::{Error, Result};
 use crate::image;
 use crate::link::{Link, Port};
 use crate::target::board::update;

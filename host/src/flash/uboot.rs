@@ -4,9 +4,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use regex::Regex;
+use types::error::Result;
 
 use super::{Progress, ymodem};
-use crate::error::Result;
 use crate::link::Link;
 
 /// Stops the countdown like any key, and at a prompt clears the line.

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use crc::{CRC_16_XMODEM, Crc};
+use types::error::Result;
 
 use super::Progress;
-use crate::error::Result;
 use crate::link::Link;
 
 const SHORT_BLOCK: (u8, usize) = (0x01, 128);

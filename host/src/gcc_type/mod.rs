@@ -8,12 +8,12 @@ mod tests;
 use std::collections::BTreeSet;
 
 use globset::Glob;
+use types::error::{Blame, Result};
+use types::experiment::InstructionSet;
+use types::form::Form;
+use types::suggest;
 
 use self::rules::RULES;
-use crate::catalog::Form;
-use crate::error::{Blame, Result};
-use crate::experiment::InstructionSet;
-use crate::suggest;
 
 const NO_RULE: &str = "no rule gives it a GCC type";
 

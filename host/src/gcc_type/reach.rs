@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use types::error::Result;
 
 use super::rules::RULES;
 use crate::catalog::Catalog;
-use crate::error::Result;
 use crate::isa;
 
 #[derive(Serialize)]

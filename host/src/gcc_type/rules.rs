@@ -5,8 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{RegexSet, RegexSetBuilder};
 use serde::Deserialize;
-
-use crate::experiment::InstructionSet;
+use types::experiment::InstructionSet;
 
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
     toml::from_str(include_str!("../../data/gcc-types.toml")).expect("the rules are valid")

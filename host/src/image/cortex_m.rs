@@ -7,8 +7,7 @@ use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{Endianness, Object, ObjectSection, RelocationFlags};
 use serde::Deserialize;
 use shared::cortex_m::{Action, CODE_BYTES, Chip, MOST_STEPS, RAM, SPARE_ADDRESS, Vernier};
-
-use crate::catalog::Field;
+use types::form::Field;
 
 /// With its relocations.
 static ELF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cortex-m.elf"));

@@ -13,13 +13,15 @@ mod text;
 mod text_only;
 mod values;
 
+use types::error::Error;
+use types::experiment::{HOME_POINTER, InstructionSet};
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 pub use self::presets::{Bits, Preset, Presets, Role};
 pub use self::subject::{Calibration, Closing, CodeTemplate, Goal, Subject, Value};
 pub use self::syntax::{Mention, RegisterClass, Syntax};
-use crate::catalog::{File, Form, Instance};
-use crate::error::Error;
-use crate::experiment::{HOME_POINTER, InstructionSet};
-use crate::plan::{Code, Options, Program, Refusal};
+use crate::plan::{Code, Options, Program};
 
 pub static ALL: [&dyn Isa; 4] = [&a64::A64, &arm32::A32, &arm32::T32, &csky::CSKY];
 

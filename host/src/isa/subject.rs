@@ -1,7 +1,8 @@
 //! What an instruction set tells the planner about one instruction.
 
-use crate::catalog::Instance;
-use crate::experiment::{Fill, RunState};
+use types::experiment::{Fill, RunState};
+use types::form::Instance;
+
 use crate::plan::{Pace, ProgramBuilder};
 
 /// One figure to find. Operands are indices into the instance's.

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use types::experiment::InstructionSet;
+use types::form::{Access, File, Instance, Operand};
+
 use crate::catalog::import::InstructionDef;
-use crate::catalog::{Access, File, Instance, Operand};
-use crate::experiment::InstructionSet;
 use crate::llvm::Dialect;
 
 pub trait Syntax: Sync {

@@ -1,7 +1,8 @@
 //! Operand values that stay in their class along a chain, in any instruction set.
 
+use types::form::{File, Instance};
+
 use super::{Closing, CodeTemplate, Goal, Value};
-use crate::catalog::{File, Instance};
 use crate::float::Format;
 
 /// In FPCR. A quotient then keeps its last bit, and an overflow gives the largest normal number.

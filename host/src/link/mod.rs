@@ -16,9 +16,9 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use shared::frame::{Damaged, Frame, Kind, Receiver, encoded_bytes};
+use types::error::{Error, Result};
 
 pub use self::port::Port;
-use crate::error::{Error, Result};
 use crate::target::Traffic;
 use line::Line;
 
@@ -141,7 +141,7 @@ impl Link {
             };
             match kind {
                 Kind::Panic => {
-                    let text = crate::text::printable(&String::from_utf8_lossy(&payload));
+                    let text = types::text::printable(&String::from_utf8_lossy(&payload));
                     return Err(self.error(format!("the firmware panicked: {text}")));
                 }
                 Kind::Log => self.logs.push(payload),

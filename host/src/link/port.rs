@@ -6,11 +6,11 @@ use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use types::error::{Blame, Error, Result};
 
 use super::Link;
 use super::line::{Line, WRITE_TIMEOUT};
 use super::telnet::Telnet;
-use crate::error::{Blame, Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 

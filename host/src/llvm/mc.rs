@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+use types::error::{Blame, Error, Result};
+use types::text::printable;
 
 use super::{Dialect, Tool};
-use crate::error::{Blame, Error, Result};
-use crate::text::printable;
 
 const ASSEMBLY_PATIENCE: Duration = Duration::from_secs(5);
 

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use types::error::Result;
+
 use super::{Dialect, Tool};
-use crate::error::Result;
 
 #[derive(Debug, Clone)]
 pub struct Mca {

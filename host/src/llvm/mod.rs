@@ -8,10 +8,9 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use types::error::{Blame, Error, Result};
+use types::process;
 use wait_timeout::ChildExt;
-
-use crate::error::{Blame, Error, Result};
-use crate::process;
 
 /// The version that the catalogs come from, and the oldest whose options we use.
 pub const REFERENCE_VERSION: u32 = 19;

@@ -6,10 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use types::error::Result;
+use types::result::whole;
+
 use super::mix_form::MixForm;
 use super::runner::MixRunner;
-use crate::analyse::whole;
-use crate::error::Result;
 
 const TOLERANCE: f64 = 0.07;
 /// Bounds the mixes spent on forms that are like no other.

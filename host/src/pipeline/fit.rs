@@ -1,7 +1,8 @@
 //! Finding the usage that best explains how one form fared against forms of known usage.
 
+use types::result::whole;
+
 use super::usage::{self, Issue, Pipes, Usage};
-use crate::analyse::whole;
 
 const MOST_SLOTS: u32 = 16;
 const MOST_USES: usize = 4;

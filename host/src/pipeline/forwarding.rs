@@ -5,13 +5,14 @@
 
 use std::collections::HashMap;
 
+use types::error::Result;
+use types::form::File;
+use types::pipeline::Forwarding;
+use types::result::{rounded, whole};
+
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::{MixForm, Path};
-use super::result::Forwarding;
 use super::runner::{MixRunner, PlannedMix};
-use crate::analyse::{rounded, whole};
-use crate::catalog::File;
-use crate::error::Result;
 use crate::isa::Isa;
 use crate::plan::Pace;
 

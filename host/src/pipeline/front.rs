@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use types::error::Result;
+use types::result::whole;
+use types::trial::MOST_UNROLLED_BYTES;
+
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::{MixForm, Path};
 use super::runner::{MixRunner, PlannedMix};
-use crate::analyse::whole;
-use crate::error::Result;
-use crate::plan::{MOST_UNROLLED_BYTES, Pace};
+use crate::plan::Pace;
 
 const ORDER_LINKS: u32 = 12;
 const WIDTH_CANDIDATES: usize = 24;

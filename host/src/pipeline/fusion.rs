@@ -1,12 +1,14 @@
 //! Pairs that a core may run as one instruction, which it does only when they are adjacent.
 
+use types::error::Result;
+use types::form::{File, Operand};
+use types::pipeline::Fusion;
+use types::result::{FormResult, Status, rounded};
+
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
-use super::result::Fusion;
 use super::runner::{MixRunner, PlannedMix};
-use crate::analyse::{FormResult, Status, rounded};
-use crate::catalog::{Catalog, File, Operand};
-use crate::error::Result;
+use crate::catalog::Catalog;
 use crate::isa::Isa;
 use crate::plan::{Pace, Planner};
 

@@ -1,10 +1,10 @@
 //! Writing a program in which several forms share the registers.
 
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
+use types::experiment::RunState;
+use types::form::{Access, File, Operand};
 
 use super::mix_form::{MixForm, Path};
-use crate::catalog::{Access, File, Operand};
-use crate::experiment::RunState;
 use crate::isa::{CodeTemplate, Goal, Isa, Value};
 use crate::plan::{Line, Pace, Program, ProgramBuilder, Rings};
 

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use types::error::{Error, Result};
+use types::form::{Access, File, Form, Instance, Operand};
+use types::recipe::MEMORY;
+use types::result::{Figures, FormResult, Kind, Latency, Status, whole};
+
 use super::runner::MixRunner;
-use crate::analyse::{Figures, FormResult, Kind, Latency, Status, whole};
-use crate::catalog::{Access, Catalog, File, Form, Instance, Operand};
-use crate::error::{Error, Result};
+use crate::catalog::Catalog;
 use crate::isa::{Closing, CodeTemplate, Goal, Subject};
-use crate::plan::{MEMORY, Pace, Planner};
+use crate::plan::{Pace, Planner};
 
 pub struct MixForm {
     pub opcode: String,

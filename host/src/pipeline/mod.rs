@@ -12,20 +12,21 @@ mod mix_builder;
 mod mix_form;
 mod pairing;
 mod pipes;
-mod result;
+
 mod runner;
 #[cfg(test)]
 mod tests;
 mod usage;
 mod validation;
 
+use types::error::{Error, Result};
+use types::pipeline::Pipeline;
+
 use self::mix_form::MixForm;
 use self::pairing::Frame;
-pub use self::result::{Forwarding, Group, Pairing, Pipeline};
 use self::runner::MixRunner;
 use crate::campaign::Bench;
 use crate::catalog::Catalog;
-use crate::error::{Error, Result};
 use crate::plan::Planner;
 
 /// No core is wider, though LLVM's models of some are as wide.
@@ -86,42 +87,40 @@ pub fn infer(
     pipeline.in_order = Some(in_order);
     pipeline.issue_width = Some(width);
     pipeline.splits_slots = Some(issue.splits);
-    pipeline.window = pipeline.known("window", window);
-    pipeline.validation = pipeline.known("validation", validation);
+    pipeline.window = known(&mut pipeline, "window", window);
+    pipeline.validation = known(&mut pipeline, "validation", validation);
     pipeline.groups = classes.iter().map(pipes::Class::group).collect();
     let uses = pipeline.groups.iter().flat_map(|group| &group.uses);
     pipeline.pipes = uses.flat_map(|used| &used.pipes).max().map_or(0, |last| last + 1);
-    pipeline.explain_gaps();
+    explain_gaps(&mut pipeline);
     pipeline.warnings.extend(runner.warnings());
     bench.store.transaction(|| bench.store.put(&pipeline))?;
     Ok(pipeline)
 }
 
-impl Pipeline {
-    /// Gives the reasons for values that are unknown in some entries of a list.
-    fn explain_gaps(&mut self) {
-        let gaps = [
-            (
-                self.groups.iter().any(|group| group.latency.is_none()),
-                "groups.latency",
-                "the form has no latency but a round trip, or none at all",
-            ),
-            (
-                self.pairing.iter().any(|pair| pair.together.is_none()),
-                "pairing",
-                "the first of the pair did not add a whole number of cycles",
-            ),
-            (
-                self.forwarding.iter().any(|path| path.apart.is_none()),
-                "forwarding.apart",
-                "it is timed only where there is an advance",
-            ),
-        ];
-        let gaps = gaps.into_iter().filter(|(is_there, ..)| *is_there);
-        self.reasons.extend(gaps.map(|(_, field, reason)| (field.to_owned(), reason.to_owned())));
-    }
+/// Gives the reasons for values that are unknown in some entries of a list.
+fn explain_gaps(pipeline: &mut Pipeline) {
+    let gaps = [
+        (
+            pipeline.groups.iter().any(|group| group.latency.is_none()),
+            "groups.latency",
+            "the form has no latency but a round trip, or none at all",
+        ),
+        (
+            pipeline.pairing.iter().any(|pair| pair.together.is_none()),
+            "pairing",
+            "the first of the pair did not add a whole number of cycles",
+        ),
+        (
+            pipeline.forwarding.iter().any(|path| path.apart.is_none()),
+            "forwarding.apart",
+            "it is timed only where there is an advance",
+        ),
+    ];
+    let gaps = gaps.into_iter().filter(|(is_there, ..)| *is_there);
+    pipeline.reasons.extend(gaps.map(|(_, field, reason)| (field.to_owned(), reason.to_owned())));
+}
 
-    fn known<T>(&mut self, field: &str, value: Result<T, String>) -> Option<T> {
-        value.map_err(|reason| self.reasons.insert(field.to_owned(), reason)).ok()
-    }
+fn known<T>(pipeline: &mut Pipeline, field: &str, value: Result<T, String>) -> Option<T> {
+    value.map_err(|reason| pipeline.reasons.insert(field.to_owned(), reason)).ok()
 }

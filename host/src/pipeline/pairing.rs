@@ -9,14 +9,15 @@
 //!
 //! What `A` adds to the same frame without it is the delay from `A` to the first `B`.
 
+use types::error::Result;
+use types::form::File;
+use types::pipeline::Pairing;
+use types::result::{rounded, whole};
+
 use super::families::{Family, grade};
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
-use super::result::Pairing;
 use super::runner::{MixRunner, MixTiming, PlannedMix};
-use crate::analyse::{rounded, whole};
-use crate::catalog::File;
-use crate::error::Result;
 use crate::isa::Isa;
 use crate::plan::Pace;
 

@@ -6,15 +6,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use types::error::Result;
+use types::pipeline::{Group, Use};
+use types::result::{rounded, whole};
+
 use super::families::{Family, grade};
 use super::fit::{self, Contest, Evidence};
 use super::mix_form::MixForm;
 use super::pairing::Frame;
-use super::result::{Group, Use};
 use super::runner::MixRunner;
 use super::usage::{Issue, Pipes, Usage};
-use crate::analyse::{rounded, whole};
-use crate::error::Result;
 
 const MOST_SETS: usize = 20;
 const MOST_OF_A_FORM: u32 = 96;

@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
+use types::error::{Error, Result};
+use types::key::Key;
+use types::trial::Trial;
+
 use super::mix_builder::{Mix, MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
 use super::usage::interleaved;
 use crate::campaign::Bench;
-use crate::error::{Error, Result};
 use crate::isa::Isa;
-use crate::plan::{Key, Pace, Trial, listing};
+use crate::plan::{Pace, listing};
 
 /// A body holds whole rounds of a mix, and about this many instructions.
 const FEWEST_INSTRUCTIONS: u32 = 24;

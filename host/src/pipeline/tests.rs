@@ -1,14 +1,18 @@
 //! What no simulated core has: silicon's sizes and noise, and a fused pair.
 
+use types::description::TargetDescription;
+use types::experiment::{Experiment, InstructionSet};
+use types::identity::Identity;
+use types::outcome::Outcome;
+use types::timing::Timing;
+
 use super::*;
-use crate::experiment::{Experiment, InstructionSet, Outcome};
-use crate::identity::Identity;
 use crate::plan::{Options, Sizing};
 use crate::store::Store;
 use crate::target::board::LinkOptions;
 use crate::target::model::Model;
 use crate::target::sim::Sim;
-use crate::target::{Target, TargetDescription, Timing, Traffic};
+use crate::target::{Target, Traffic};
 
 const CPU: &str = "cortex-a57";
 /// `aese` and `aesmc`, less their registers.

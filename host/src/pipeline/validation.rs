@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use types::error::Result;
+use types::pipeline::{Pairing, Prediction, Validation};
+use types::result::rounded;
+
 use super::mix_form::MixForm;
 use super::pipes::Class;
-use super::result::{Pairing, Prediction, Validation};
 use super::runner::MixRunner;
 use super::usage::{self, Issue, interleaved};
-use crate::analyse::rounded;
-use crate::error::Result;
 
 const MIXES: usize = 500;
 /// Some draws repeat a mix or run out of registers, so more are drawn, this many times at most.

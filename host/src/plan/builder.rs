@@ -1,7 +1,8 @@
 //! A program being written, and the registers that are still free for it.
 
+use types::form::{File, Instance};
+
 use super::{Code, Line, Pace, Program};
-use crate::catalog::{File, Instance};
 use crate::isa::{CodeTemplate, Isa, Value};
 
 pub struct ProgramBuilder {

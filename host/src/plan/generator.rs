@@ -1,9 +1,11 @@
 //! Writing the program for one goal: a chain for a latency, a rotation for a throughput.
 
+use types::experiment::RunState;
+use types::form::{Access, File};
+use types::recipe::Carried;
+
 use super::rings::Rings;
-use super::{Carried, Line, Pace, Program, ProgramBuilder};
-use crate::catalog::{Access, File};
-use crate::experiment::RunState;
+use super::{Line, Pace, Program, ProgramBuilder};
 use crate::isa::{Closing, CodeTemplate, Goal, Isa, Subject, Value};
 
 pub struct Generated {

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use types::error::{Error, Result};
+use types::experiment::{Fill, InstructionSet, Mapping, RunState};
+
 use super::{Program, mapping};
-use crate::error::{Error, Result};
-use crate::experiment::{Fill, InstructionSet, Mapping, RunState};
 
 const MARK: &str = "// barebench:";
 

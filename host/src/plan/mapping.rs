@@ -2,8 +2,7 @@
 
 use shared::job::MOST_MAPPINGS;
 use shared::layout::*;
-
-use crate::experiment::Mapping;
+use types::experiment::Mapping;
 
 const ADDRESS_LIMIT: u64 = 1 << 48;
 /// What one table of pages covers.

@@ -6,20 +6,21 @@ pub mod listing;
 pub mod mapping;
 mod options;
 mod program;
-mod recipe;
+
 mod rings;
 mod sizing;
+
+use types::form::Form;
+use types::key::Key;
+use types::recipe::{Case, FormRecipe, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
+use types::trial::Trial;
 
 pub use self::builder::ProgramBuilder;
 use self::generator::{Generated, generate, helper_alone};
 pub use self::options::Options;
 pub use self::program::{Code, Line, Pace, Program};
-pub use self::recipe::{
-    Carried, Case, FormRecipe, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share,
-};
 pub use self::rings::Rings;
-pub use self::sizing::{Expected, Key, MOST_UNROLLED_BYTES, Sizing, Trial};
-use crate::catalog::Form;
+pub use self::sizing::Sizing;
 use crate::isa::{Closing, CodeTemplate, Goal, Isa, Subject};
 
 pub struct Planner {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Refusal;
+use types::recipe::Refusal;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -1,6 +1,6 @@
 //! Code as both assembly and bytes, before its lengths are chosen.
 
-use crate::experiment::{Fill, Mapping, RunState};
+use types::experiment::{Fill, Mapping, RunState};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Line {

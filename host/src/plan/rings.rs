@@ -1,7 +1,8 @@
 //! Giving each operand a ring of registers, of which successive instructions take the next.
 
+use types::form::{Access, File, Operand};
+
 use super::ProgramBuilder;
-use crate::catalog::{Access, File, Operand};
 use crate::isa::{Closing, CodeTemplate, Goal};
 
 /// Every ring's size divides this, so a body of this many links ends where it began.

@@ -1,19 +1,17 @@
 //! Choosing how long and how often a program runs.
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use types::description::{RunSizes, TargetDescription};
+use types::events;
+use types::experiment::{Experiment, Length};
+use types::key::Key;
+use types::timing::Timing;
+use types::trial::{Expected, MOST_UNROLLED_BYTES, Trial};
 
 use super::{Pace, Program, listing};
-use crate::events;
-use crate::experiment::{Experiment, Length};
 use crate::isa;
-use crate::profile::RunSizes;
-use crate::target::{TargetDescription, Timing};
 
 /// Fewer instructions than this are bounded by the loop's taken branch.
 const SHORTER_BODY: u64 = 96;
-/// The longer body stays inside the smallest instruction caches.
-pub const MOST_UNROLLED_BYTES: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub struct Sizing {
@@ -24,30 +22,6 @@ pub struct Sizing {
     pub iterations: Option<u32>,
     pub repeats: Option<u8>,
     pub events: Vec<u16>,
-}
-
-/// The hash under which an experiment is stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key(#[serde(with = "hex")] pub [u8; 16]);
-
-/// An experiment, with what is needed to check and to show it.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Trial {
-    pub key: Key,
-    pub experiment: Experiment,
-    pub expected: Expected,
-    /// Assembly that `run` accepts.
-    pub listing: String,
-}
-
-/// What an undisturbed run counts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Expected {
-    /// Instructions retired in one pass through the body, where that is known.
-    pub retired: Option<u64>,
-    /// Cache misses and mispredictions are not meant.
-    pub is_quiet: bool,
 }
 
 impl Sizing {
@@ -137,13 +111,5 @@ impl Sizing {
         // A set that is only text has no bytes to tell its experiments apart.
         let key = if experiment.body.is_empty() { Key::of(&listing) } else { Key::of(&experiment) };
         Trial { key, experiment, expected, listing }
-    }
-}
-
-impl Key {
-    pub fn of(experiment: &impl Serialize) -> Key {
-        let digest =
-            Sha256::digest(serde_json::to_vec(experiment).expect("an experiment is plain data"));
-        Key(std::array::from_fn(|index| digest[index]))
     }
 }

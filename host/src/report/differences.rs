@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use types::error::Result;
+use types::identity::Identity;
+use types::result::Kind;
+use types::text::printable;
 
 use super::forms::figure;
 use super::{Document, Format, Sheet, full, percent};
-use crate::analyse::Kind;
 use crate::compare::models::{Fit, ModelName};
 use crate::compare::{Comparison, Difference, Tolerance};
-use crate::error::Result;
-use crate::identity::Identity;
-use crate::text::printable;
 
 /// How many members of a group its entry names.
 const MOST_NAMED: usize = 8;

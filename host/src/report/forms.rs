@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use types::error::Result;
+use types::events;
+use types::identity::Identity;
+use types::pipeline::Pipeline;
+use types::result::{Figures, FormResult, Kind, Latency, Mode, Status, brief};
 
 use super::{Document, Format, Sheet, full};
-use crate::analyse::{Figures, FormResult, Kind, Latency, Mode, Status, brief, members};
-use crate::error::Result;
-use crate::events;
-use crate::identity::Identity;
-use crate::pipeline::Pipeline;
-use crate::snippet::SnippetResult;
+use crate::analyse::{SnippetResult, members};
 
 pub struct Campaign {
     pub identity: Identity,
@@ -45,7 +45,9 @@ pub fn print_mode(campaigns: &[Campaign], format: Format, mode: Option<Mode>) ->
         };
         sheets
             .into_iter()
-            .map(|sheet| mode.into_iter().fold(sheet, |sheet, mode| mode.narrow(sheet)))
+            .map(|sheet| {
+                mode.into_iter().fold(sheet, |sheet, mode| super::mode::narrow(mode, sheet))
+            })
             .collect()
     })
 }

@@ -11,19 +11,19 @@ pub mod snippets;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use serde::Serialize;
+use types::error::{Blame, Result};
+use types::identity::Identity;
 
 pub use self::sheet::Sheet;
-use crate::error::{Blame, Result};
-use crate::identity::Identity;
 
 const SCHEMA: u32 = 1;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Format {
     #[default]
     Table,
     Csv,
-    #[value(alias = "md")]
+
     Markdown,
     Json,
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use types::identity::Identity;
+use types::pipeline::{Group, Pipeline};
+use types::result::brief;
+
 use super::{Sheet, percent};
-use crate::analyse::brief;
-use crate::identity::Identity;
-use crate::pipeline::{Group, Pipeline};
 
 pub fn sheets(identity: &Identity, pipeline: &Pipeline) -> Vec<Sheet> {
     let all = [summary, groups, pairing, forwarding, fusion].map(|sheet| sheet(pipeline));

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
-
-use crate::text::printable;
+use types::text::printable;
 
 #[derive(Debug, Default)]
 pub struct Sheet {

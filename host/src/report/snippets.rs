@@ -1,9 +1,10 @@
 //! The results of `run`.
 
+use types::error::Result;
+use types::identity::Identity;
+
 use super::{Document, Format, Sheet, full};
-use crate::error::Result;
-use crate::identity::Identity;
-use crate::snippet::SnippetResult;
+use crate::analyse::SnippetResult;
 
 pub fn print(identity: &Identity, results: &[SnippetResult], format: Format) -> Result<()> {
     let documents: Vec<_> =

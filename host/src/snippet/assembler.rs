@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use shared::layout::CODE_BYTES;
+use types::error::{Error, Result};
 
 use super::layout::{self, DATA};
-use crate::error::{Error, Result};
 use crate::isa::Isa;
 use crate::llvm::mc::{Assembled, Mc};
 use crate::plan::{Code, Line};

@@ -1,17 +1,18 @@
 //! From the text that a user pastes to a program.
 
 use shared::layout::DATA_BYTES;
+use types::error::{Blame, Error, Result};
+use types::experiment::{Fill, RunState};
+use types::identity::Identity;
+use types::outcome::{Fault, Place};
+use types::timing::Timing;
 
 use super::assembler::Assembler;
 use super::exegesis::Annotations;
 use super::layout;
-use crate::error::{Blame, Error, Result};
-use crate::experiment::{Fault, Fill, Place, RunState};
-use crate::identity::Identity;
 use crate::isa::Isa;
 use crate::plan::listing::{self, Listing};
 use crate::plan::{Pace, Program};
-use crate::target::Timing;
 
 /// Assembly, and the name by which errors know it.
 #[derive(Debug, Clone)]

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
+use types::error::{Blame, Error, Result};
+use types::identity::Identity;
 
 use super::Store;
-use crate::error::{Blame, Error, Result};
-use crate::identity::Identity;
 
 /// "bbch", which tells a campaign from any other SQLite file.
 const APPLICATION_ID: i64 = 0x6262_6368;

@@ -9,15 +9,19 @@ use std::fs::File;
 
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use types::error::{Blame, Result};
+use types::identity::Identity;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::pipeline::Pipeline;
+use types::recipe::FormRecipe;
+use types::record::Record;
+use types::result::FormResult;
+use types::snippet::SnippetRecord;
+use types::trial::Trial;
 
-pub use self::merge::Shard;
 pub use self::selection::Selection;
-use crate::analyse::{self, FormResult, Observation, Observations};
-use crate::error::{Blame, Result};
-use crate::experiment::Outcome;
-use crate::identity::Identity;
-use crate::plan::{FormRecipe, Key, Trial};
+use crate::analyse::{self, Observation, Observations, SnippetResult};
 
 pub struct Store {
     connection: Connection,
@@ -26,20 +30,6 @@ pub struct Store {
     pub identity: Identity,
     /// Closed after the connection, for closing any handle on a file drops SQLite's own locks.
     _lock: Option<File>,
-}
-
-/// Something that a campaign keeps by name, and that refers to its experiments.
-pub trait Record: Serialize + DeserializeOwned {
-    const KIND: &'static str;
-    fn name(&self) -> &str;
-}
-
-impl Record for FormRecipe {
-    const KIND: &'static str = "form";
-
-    fn name(&self) -> &str {
-        &self.opcode
-    }
 }
 
 fn json(value: &impl Serialize) -> String {
@@ -159,6 +149,19 @@ impl Store {
 
     pub fn result(&self, recipe: &FormRecipe) -> Result<FormResult> {
         Ok(analyse::form(recipe, &self.observations(recipe)?, &self.identity))
+    }
+
+    pub fn snippets(&self) -> Result<Vec<SnippetResult>> {
+        let result = |record: Result<SnippetRecord>| {
+            let record = record?;
+            Ok(SnippetResult::of(&record, &self.observation(record.experiment)?, &self.identity))
+        };
+        self.all()?.map(result).collect()
+    }
+
+    /// `None` unless `measure --pipeline` has finished on this campaign.
+    pub fn pipeline(&self) -> Result<Option<Pipeline>> {
+        self.get(Pipeline::KIND)
     }
 
     pub fn results(&self) -> Result<Vec<FormResult>> {

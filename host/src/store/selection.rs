@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use types::error::Result;
+use types::recipe::FormRecipe;
+use types::record::Record;
 
-use super::{Record, Store};
-use crate::error::Result;
-use crate::plan::FormRecipe;
+use super::Store;
 
 #[derive(Serialize, Deserialize)]
 pub struct Selection {

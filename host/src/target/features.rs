@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shared::handshake::IdRegister::{self, *};
 use shared::handshake::{CoreIdentity, IdRegisters};
-
-use super::{TargetDescription, Timing};
-use crate::experiment::InstructionSet::{A32, A64, T32};
+use types::description::TargetDescription;
+use types::experiment::InstructionSet::{A32, A64, T32};
+use types::timing::Timing;
 
 /// A feature is there if the four bits from this one up reach this value.
 #[rustfmt::skip]

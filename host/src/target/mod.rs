@@ -9,14 +9,14 @@ pub mod qemu;
 mod selftest;
 pub mod sim;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Add, Sub};
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::Result;
-use crate::experiment::{Experiment, InstructionSet, Outcome};
-use crate::profile::RunSizes;
+use serde::Serialize;
+use types::description::TargetDescription;
+use types::error::Result;
+use types::experiment::Experiment;
+use types::outcome::Outcome;
+use types::suspects::Suspects;
 
 /// A target of several boards keeps each run of this many experiments on one of them, counting
 /// from the last time that it had answered all that it was offered.
@@ -41,47 +41,9 @@ pub trait Target: Send {
     fn traffic(&self) -> Traffic;
 
     /// What it knows of experiments that bring a board down, for a campaign to keep.
-    fn suspects(&mut self) -> Option<&mut farm::Suspects> {
+    fn suspects(&mut self) -> Option<&mut Suspects> {
         None
     }
-}
-
-/// Where cycle counts come from. Only `Pmu` is a measurement of hardware.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Timing {
-    Pmu,
-    Instructions,
-    Model,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct TargetDescription {
-    pub timing: Timing,
-    /// The core's name as LLVM spells it, where it has one.
-    pub cpu: String,
-    pub midr: Option<u64>,
-    pub revidr: Option<u64>,
-    /// The version of LLVM whose model gives the cycles.
-    pub llvm_version: Option<String>,
-    /// The instruction sets that the core can run.
-    pub instruction_sets: Vec<InstructionSet>,
-    /// Whether the core has each feature, by LLVM's name. One that is not listed is unknown.
-    pub features: BTreeMap<String, bool>,
-    /// The PMU events that the target can count.
-    pub events: BTreeSet<u16>,
-    /// The SVE vector lengths on offer, in bits, ascending.
-    pub vector_bits: Vec<u16>,
-    /// The same for streaming mode.
-    pub streaming_vector_bits: Vec<u16>,
-    /// The room for one length of an experiment, from `setup` to its tail.
-    pub code_bytes: usize,
-    /// Only a Cortex-M has them.
-    pub conditions: Option<cortex_m::Conditions>,
-    /// The core's clock rate at connection, on silicon.
-    pub clock_mhz: Option<u32>,
-    /// The sizes that the board's profile asks for.
-    pub runs: RunSizes,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
+use types::error::{Error, Result};
+use types::experiment::{Experiment, InstructionSet};
+use types::outcome::{Counts, Fault, Outcome, Place, Sample};
+use types::{events, suggest};
 
 use crate::catalog::Catalog;
-use crate::error::{Error, Result};
-use crate::events;
-use crate::experiment::{Counts, Experiment, Fault, InstructionSet, Outcome, Place, Sample};
 use crate::isa::{self, Isa};
 use crate::llvm::mc::Mc;
 use crate::llvm::mca::{Mca, Totals};
-use crate::suggest;
 
 /// A model has no noise, so past this many instructions the shorter length is scaled up instead.
 const MOST_SIMULATED: u64 = 384;

@@ -7,11 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
+use types::error::{Blame, Error, Result};
+use types::{process, suggest};
 
-use crate::error::{Blame, Error, Result};
+use crate::image;
 use crate::link::line::Line;
 use crate::profile::{Profile, QemuMachine};
-use crate::{image, process, suggest};
 
 const PROGRAM: &str = "qemu-system-aarch64";
 const NOT_FOUND: &str = "cannot run qemu-system-aarch64 (`make setup` installs it)";

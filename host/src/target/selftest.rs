@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use super::Timing;
-use crate::error::Result;
-use crate::events::INST_RETIRED;
-use crate::experiment::{Experiment, InstructionSet, Length, Outcome, RunState};
+use types::error::Result;
+use types::events::INST_RETIRED;
+use types::experiment::{Experiment, InstructionSet, Length, RunState};
+use types::outcome::Outcome;
+use types::timing::Timing;
+
 use crate::isa;
 
 /// An instruction's encoding in A64, and in T32 for a core that has nothing else.
@@ -114,8 +116,9 @@ fn chain(set: InstructionSet, instruction: Words, copies: u16, iterations: u16) 
 
 #[cfg(test)]
 mod tests {
+    use types::outcome::{Counts, Sample};
+
     use super::*;
-    use crate::experiment::{Counts, Sample};
 
     /// The verdict on a core with these costs in cycles, which counts `retired` for an instruction.
     fn verdict(add: u64, divide: u64, retired: u64) -> Result<Timing, String> {

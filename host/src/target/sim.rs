@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use types::description::TargetDescription;
+use types::error::Result;
+use types::events;
+use types::experiment::{Experiment, InstructionSet};
+use types::outcome::Outcome;
+use types::timing::Timing;
+
 use super::board::{Board, LinkOptions};
 use super::model::Model;
-use super::{Target, TargetDescription, Timing, Traffic, cortex_m};
-use crate::error::Result;
-use crate::events;
-use crate::experiment::{Experiment, InstructionSet, Outcome};
+use super::{Target, Traffic, cortex_m};
 use crate::profile::Profile;
 
 /// Keeps progress visible and bounds what an interruption loses.

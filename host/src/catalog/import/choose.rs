@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use regex::Regex;
 use serde::Deserialize;
+use types::error::{Blame, Error, Result};
+use types::form::Field;
 
 use super::{InstructionDef, Valid, Validator};
-use crate::catalog::Field;
-use crate::error::{Blame, Error, Result};
 use crate::isa::Isa;
 
 /// Up to this many immediate bits, every combination is tried.

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-
-use crate::catalog::{Access, Field};
+use types::form::{Access, Field};
 
 #[derive(Debug, Clone)]
 pub struct InstructionDef {

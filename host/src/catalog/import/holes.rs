@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use types::form::{Access, Field, Instance, Operand};
+
 use super::choose::Choice;
 use super::{InstructionDef, RegisterOperand, Valid};
-use crate::catalog::{Access, Field, Instance, Operand};
 use crate::isa::{Isa, Mention};
 
 /// Operands that the instance gives one register, as `eor x0, x1, x1` does, vary as one.

@@ -11,12 +11,14 @@ mod tablegen;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use types::error::{Error, Result};
+use types::experiment::InstructionSet;
+use types::form::{Form, Instance};
+
 use self::choose::{Choice, VariantRules};
 pub use self::definition::{Immediate, InstructionDef, RegisterOperand};
 use self::tablegen::Dump;
-use super::{Catalog, FORMAT, Form, Header, Instance};
-use crate::error::{Error, Result};
-use crate::experiment::InstructionSet;
+use super::{Catalog, FORMAT, Header};
 use crate::isa::{self, Isa};
 use crate::llvm::mc::Mc;
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::Value;
+use types::error::{Blame, Error, Result};
+use types::form::{Access, Field};
 
 use super::{Immediate, InstructionDef, RegisterOperand};
-use crate::catalog::{Access, Field};
-use crate::error::{Blame, Error, Result};
 
 pub struct Dump(Value);
 

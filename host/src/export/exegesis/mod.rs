@@ -2,13 +2,16 @@
 
 mod registers;
 
+use types::error::Result;
+use types::result::{Figures, Kind};
+use types::suggest;
+
 use self::registers::RegisterNames;
 use super::decode::{Decoder, Known};
 use super::text::{Text, one_line};
 use super::{Source, Written};
-use crate::analyse::{Figures, Kind, cost};
-use crate::error::Result;
-use crate::{isa, suggest};
+use crate::analyse::cost;
+use crate::isa;
 
 /// A figure and what to say of it, or why there is none.
 type Figure = Result<(f64, String), String>;

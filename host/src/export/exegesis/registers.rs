@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::error::Result;
-use crate::experiment::InstructionSet;
+use types::error::Result;
+use types::experiment::InstructionSet;
+
 use crate::export::Source;
 use crate::export::decode::Decoder;
 use crate::llvm::mc::Decoded;

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use types::result::Figures;
+
+use crate::analyse::cost;
 use crate::analyse::members::{self, Member};
-use crate::analyse::{Figures, cost};
 use crate::export::Source;
 use crate::export::resources::Usage;
 use crate::gcc_type;

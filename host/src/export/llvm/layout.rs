@@ -4,8 +4,10 @@
 
 use std::collections::HashMap;
 
-use crate::catalog::{Catalog, Form, Operand};
-use crate::error::Result;
+use types::error::Result;
+use types::form::{Form, Operand};
+
+use crate::catalog::Catalog;
 use crate::export::decode::Decoder;
 use crate::isa;
 

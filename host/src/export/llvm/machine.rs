@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use types::result::{Kind, whole};
+
 use super::Model;
-use crate::analyse::{Kind, cost, whole};
+use crate::analyse::cost;
 use crate::catalog::Catalog;
 use crate::export::text::{Text, words};
 

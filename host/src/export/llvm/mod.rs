@@ -7,6 +7,8 @@ mod target;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use types::error::Result;
+
 use self::classes::{Classes, Read, Write};
 use self::target::Target;
 use super::decode::Decoder;
@@ -14,7 +16,6 @@ use super::resources::{Pool, STAND_INS};
 use super::text::{Text, words};
 use super::{Source, Written};
 use crate::catalog::Catalog;
-use crate::error::Result;
 
 struct Model<'a> {
     source: &'a Source,

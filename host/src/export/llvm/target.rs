@@ -1,6 +1,6 @@
 //! What a model must say to each of LLVM's two Arm back ends. The names are LLVM 19's.
 
-use crate::experiment::InstructionSet;
+use types::experiment::InstructionSet;
 
 pub struct Target {
     /// The top-level description.

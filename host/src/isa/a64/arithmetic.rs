@@ -1,9 +1,10 @@
 //! Instructions that work on registers alone: their values, and how their chains close.
 
+use types::form::{File, Instance};
+
 use super::coder::{Coder, ZERO_FLAG};
 use super::text::{element, mnemonic};
 use super::{float, memory, system};
-use crate::catalog::{File, Instance};
 use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
 use crate::isa::{Closing, CodeTemplate, Goal, Value};
 use crate::plan::{Options, ProgramBuilder};

@@ -1,10 +1,11 @@
 //! Branches: taken and not, indirect, and calls with their returns.
 
+use types::form::{File, Instance};
+
 use super::coder::ZERO_FLAG;
 use super::ops::{self, Op};
 use super::syntax::BRANCH_BYTES;
 use super::text::{is_branch, mnemonic};
-use crate::catalog::{File, Instance};
 use crate::isa::{CodeTemplate, Value};
 use crate::plan::{Line, Pace, ProgramBuilder};
 

@@ -1,8 +1,9 @@
 //! Giving registers their values, and carrying a result from one register file to another.
 
+use types::form::File;
+
 use super::ops::{self, Op};
 use super::{FFR, SCRATCH};
-use crate::catalog::File;
 use crate::isa::Value;
 use crate::plan::{Line, ProgramBuilder};
 

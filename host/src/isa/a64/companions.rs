@@ -1,10 +1,11 @@
 //! Instructions that mean nothing alone, and what must run beside each.
 
+use types::form::{File, Instance};
+
 use super::coder::Coder;
 use super::ops::{self, Op};
 use super::text::{access_bytes, mnemonic};
 use super::{SCRATCH, memory};
-use crate::catalog::{File, Instance};
 use crate::plan::{Line, ProgramBuilder};
 
 /// How much a memory copy or set moves.

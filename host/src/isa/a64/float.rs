@@ -1,8 +1,9 @@
 //! Floating-point operands that stay normal however long a chain runs.
 
+use types::form::{File, Instance};
+
 use super::arithmetic::data_inputs;
 use super::text::{element, mnemonic};
-use crate::catalog::{File, Instance};
 use crate::float::Format;
 use crate::isa::values::{CHANGES_FORMAT, Operands, Operation};
 use crate::isa::{CodeTemplate, Goal};

@@ -1,11 +1,12 @@
 //! Loads, stores, atomics and prefetches: addresses that stay valid, and chains through them.
 
+use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
+use types::form::{Access, Field, File, Instance, Operand};
+
 use super::coder::Coder;
 use super::companions;
 use super::ops::{self, Op};
 use super::text::{access_bytes, element, memory_element_bytes, mnemonic};
-use crate::catalog::{Access, Field, File, Instance, Operand};
-use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::isa::text::immediates;
 use crate::isa::values::DENSE;
 use crate::isa::{Closing, CodeTemplate, Goal, Value};

@@ -16,9 +16,11 @@ mod system;
 mod tests;
 mod text;
 
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 use super::{CodeTemplate, Isa, Subject, Surroundings};
-use crate::catalog::{File, Form, Instance};
-use crate::plan::{Code, Options, Pace, Program, ProgramBuilder, Refusal};
+use crate::plan::{Code, Options, Pace, Program, ProgramBuilder};
 
 pub struct A64;
 

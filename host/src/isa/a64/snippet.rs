@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use types::form::File;
+
 use super::coder::Coder;
 use super::text::{element_between, mnemonic};
 use super::{A64, LINK_REGISTER, LOOP_COUNTER, SCRATCH, memory, ops};
-use crate::catalog::File;
 use crate::float::Format;
 use crate::isa::values::repeated;
 use crate::isa::{Surroundings, Syntax, Value};

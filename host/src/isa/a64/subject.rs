@@ -1,15 +1,17 @@
 //! One A64 instruction under one set of conditions. Its family supplies the particulars.
 
+use types::experiment::RunState;
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 use super::branch::Branch;
 use super::coder::Coder;
 use super::memory::Memory;
 use super::text::{is_counter_predicate, mnemonic};
 use super::{arithmetic, companions, ops, system};
-use crate::catalog::{File, Form, Instance};
-use crate::experiment::RunState;
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Value};
-use crate::plan::{Options, Pace, ProgramBuilder, Refusal};
+use crate::plan::{Options, Pace, ProgramBuilder};
 
 #[derive(Clone)]
 pub struct Instruction {

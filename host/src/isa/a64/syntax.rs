@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use types::experiment::InstructionSet;
+use types::form::{Access, File, Operand};
 
 use super::A64;
 use super::text::{self, access_bytes, mnemonic};
-use crate::catalog::{Access, File, Operand};
-use crate::experiment::InstructionSet;
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};
 use crate::llvm::Dialect;

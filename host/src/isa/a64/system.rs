@@ -1,8 +1,9 @@
 //! What LLVM's descriptions leave out: which forms are safe, and what some really read and need.
 
+use types::form::{Access, File, Form, Instance, Operand};
+
 use super::ops;
 use super::text::mnemonic;
-use crate::catalog::{Access, File, Form, Instance, Operand};
 
 /// Forms that are never timed, by mnemonic.
 const NEVER: [(&[&str], &str); 10] = [

@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
+use types::experiment::{Experiment, InstructionSet};
+use types::form::Form;
+use types::outcome::{Outcome, Registers};
+use types::trial::{MOST_UNROLLED_BYTES, Trial};
 
 use super::text::{element_between, mnemonic};
 use super::{A64, float};
-use crate::catalog::{Catalog, Form};
-use crate::experiment::{Experiment, InstructionSet, Outcome, Registers};
+use crate::catalog::Catalog;
 use crate::float::Format;
 use crate::isa::{Isa, Syntax};
 use crate::llvm::mc::Mc;
-use crate::plan::{MOST_UNROLLED_BYTES, Options, Plan, Planner, Sizing, Trial, listing};
+use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};
 

@@ -1,6 +1,6 @@
 //! Facts that a line of A64 assembly shows. Registers may be numbers or a catalog's holes.
 
-use crate::catalog::Instance;
+use types::form::Instance;
 
 /// The bytes that stand in for an SVE vector, which has at least as many.
 const SCALABLE_BYTES: u32 = 16;

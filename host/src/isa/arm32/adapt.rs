@@ -1,10 +1,11 @@
 //! What LLVM's ARM target leaves to its C++ code: which set a form is in, its Thumb encoding, its
 //! condition and its flags.
 
+use types::form::{Access, Field};
+
 use super::text::mnemonic;
 use super::{Arm32, BRANCH_BYTES, composite, ops};
 use crate::catalog::import::{InstructionDef, RegisterOperand};
-use crate::catalog::{Access, Field};
 use crate::isa::Syntax;
 
 const ALWAYS: u32 = 0xe;

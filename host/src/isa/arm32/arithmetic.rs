@@ -1,10 +1,11 @@
 //! Instructions that work on registers alone: their values, and how their chains close.
 
+use types::experiment::HOME_POINTER;
+use types::form::{File, Instance};
+
 use super::coder::EQUAL;
 use super::text::{is_one_of, mnemonic, types};
 use super::{SP, system};
-use crate::catalog::{File, Instance};
-use crate::experiment::HOME_POINTER;
 use crate::float::Format;
 use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
 use crate::isa::{Closing, CodeTemplate, Goal, Value};

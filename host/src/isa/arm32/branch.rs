@@ -1,10 +1,11 @@
 //! Branches: taken and not, indirect, through a table, and calls with their returns.
 
+use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
+use types::form::{File, Instance};
+
 use super::coder::EQUAL;
 use super::text::{is_branch, is_one_of, mnemonic};
 use super::{Arm32, BRANCH_BYTES, PROGRAM_COUNTER, ops};
-use crate::catalog::{File, Instance};
-use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::isa::values::repeated;
 use crate::isa::{CodeTemplate, Syntax, Value};
 use crate::plan::{Line, Pace, ProgramBuilder};

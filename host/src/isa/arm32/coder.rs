@@ -1,8 +1,9 @@
 //! Giving registers their values, and carrying a result from one register file to another.
 
+use types::form::{File, Operand};
+
 use super::ops::{self, Op};
 use super::{Arm32, FPSCR, GE, Q, SCRATCH, SINGLES, SP, STACK_POINTER};
-use crate::catalog::{File, Operand};
 use crate::isa::values::repeated;
 use crate::isa::{Isa, Value};
 use crate::plan::{Options, ProgramBuilder};

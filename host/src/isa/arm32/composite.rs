@@ -2,9 +2,10 @@
 //!
 //! LLVM encodes these in C++, so the registers are found where the architecture always puts them.
 
+use types::form::{Access, Field};
+
 use super::Arm32;
 use crate::catalog::import::{Immediate, InstructionDef, RegisterOperand};
-use crate::catalog::{Access, Field};
 
 /// Says that an offset is added.
 const UP: u32 = 1 << 23;

@@ -2,9 +2,10 @@
 //!
 //! The flags always say "equal", so `eq` passes and `ne` fails.
 
+use types::form::{Access, File, Instance, Operand};
+
 use super::text::mnemonic;
 use super::{Arm32, LOW_REGISTERS};
-use crate::catalog::{Access, File, Instance, Operand};
 use crate::isa::Syntax;
 use crate::plan::{Line, ProgramBuilder};
 

@@ -1,13 +1,13 @@
 //! Loads, stores and prefetches: addresses that stay valid, and chains through them.
 
 use shared::layout::DATA_ADDRESS;
+use types::experiment::{Fill, HOME_POINTER};
+use types::form::{Access, Field, File, Instance, Operand};
 
 use super::coder::{Coder, EQUAL, Register};
 use super::ops::{self, Op};
 use super::text::{access_bytes, is_one_of, mnemonic, register_bytes, types};
 use super::{Arm32, SCRATCH, STACK_POINTER};
-use crate::catalog::{Access, Field, File, Instance, Operand};
-use crate::experiment::{Fill, HOME_POINTER};
 use crate::isa::text::immediates;
 use crate::isa::values::{DENSE, repeated};
 use crate::isa::{Closing, CodeTemplate, Goal, Syntax, Value};

@@ -20,12 +20,14 @@ mod system;
 mod tests;
 mod text;
 
+use types::experiment::{HOME_POINTER, RunState};
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 use super::{CodeTemplate, Isa, Subject, Surroundings};
-use crate::catalog::{File, Form, Instance};
-use crate::experiment::{HOME_POINTER, RunState};
 use crate::isa::Syntax;
 use crate::isa::values::repeated;
-use crate::plan::{Code, Options, Pace, Program, ProgramBuilder, Refusal};
+use crate::plan::{Code, Options, Pace, Program, ProgramBuilder};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Arm32 {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use types::experiment::HOME_POINTER;
+use types::form::File;
+
 use super::coder::{Coder, Register};
 use super::text::{block_length, is_one_of, types};
 use super::{Arm32, SCRATCH, ops};
-use crate::catalog::File;
-use crate::experiment::HOME_POINTER;
 use crate::float::Format;
 use crate::isa::values::repeated;
 use crate::isa::{Surroundings, Syntax, Value};
@@ -127,8 +128,8 @@ pub fn doubts(Program { setup, reset, body, .. }: &Program) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{A32, T32};
     use super::*;
+    use crate::isa::arm32::{A32, T32};
 
     fn around(isa: Arm32, looped: &[&str]) -> Surroundings {
         surround(isa, &[], &looped.iter().map(|line| line.to_string()).collect::<Vec<_>>())

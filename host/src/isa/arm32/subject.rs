@@ -1,14 +1,16 @@
 //! One A32 or T32 instruction under one set of conditions. Its family supplies the particulars.
 
+use types::experiment::RunState;
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 use super::branch::Branch;
 use super::coder::{Coder, Register};
 use super::memory::Memory;
 use super::{Arm32, arithmetic, condition, system};
-use crate::catalog::{File, Form, Instance};
-use crate::experiment::RunState;
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Syntax, Value};
-use crate::plan::{Options, Pace, ProgramBuilder, Refusal};
+use crate::plan::{Options, Pace, ProgramBuilder};
 
 /// Also timed with neighbouring single registers, which a core may track as one double register.
 const TIMED_PACKED: [&str; 3] = ["VADDS", "VMULS", "VMOVS"];

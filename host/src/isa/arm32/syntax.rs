@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use types::experiment::InstructionSet;
+use types::form::{Access, File, Operand};
 
 use super::{Arm32, FPSCR, GE, Q, SCRATCH, SP, adapt, text};
 use crate::catalog::import::InstructionDef;
-use crate::catalog::{Access, File, Operand};
-use crate::experiment::InstructionSet;
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};
 use crate::llvm::Dialect;

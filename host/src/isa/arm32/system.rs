@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use types::form::{Access, File, Form, Instance, Operand};
+
 use super::coder::Coder;
 use super::text::mnemonic;
 use super::{Arm32, LOW_REGISTERS, SINGLES, SP};
-use crate::catalog::{Access, File, Form, Instance, Operand};
 use crate::isa::Syntax;
 
 const PRIVILEGED: &str = "it is privileged, and AArch32 code runs only unprivileged";

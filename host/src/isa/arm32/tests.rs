@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
+use types::experiment::Experiment;
+use types::outcome::{Outcome, Registers};
+use types::trial::{MOST_UNROLLED_BYTES, Trial};
 
 use super::text::{block_length, mnemonic, types};
 use super::{A32, Arm32, T32};
 use crate::catalog::Catalog;
-use crate::experiment::{Experiment, Outcome, Registers};
 use crate::float::Format;
 use crate::isa::values::CHANGES_FORMAT;
 use crate::isa::{self, Isa, Syntax};
 use crate::llvm::mc::Mc;
-use crate::plan::{MOST_UNROLLED_BYTES, Options, Plan, Planner, Sizing, Trial, listing};
+use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};
 

@@ -3,10 +3,11 @@
 
 mod subject;
 
+use types::experiment::InstructionSet;
+use types::form::{Access, File, Instance, Operand};
+
 use super::text_only::TextOnly;
 use crate::catalog::import::{InstructionDef, RegisterOperand};
-use crate::catalog::{Access, File, Instance, Operand};
-use crate::experiment::InstructionSet;
 
 pub static CSKY: TextOnly = TextOnly {
     set: InstructionSet::Csky,

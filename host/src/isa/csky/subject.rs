@@ -1,13 +1,15 @@
 //! The values and helpers that a C-SKY instruction needs round it.
 
+use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
+use types::form::{File, Form, Instance};
+use types::recipe::Refusal;
+
 use super::{LABEL, SCRATCH};
-use crate::catalog::{File, Form, Instance};
-use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::float::Format;
 use crate::isa::text_only::Offer;
 use crate::isa::values::{CHANGES_FORMAT, DENSE, Operands, Operation, data_inputs};
 use crate::isa::{Calibration, Closing, CodeTemplate, Goal, Subject, Value};
-use crate::plan::{Line, ProgramBuilder, Refusal};
+use crate::plan::{Line, ProgramBuilder};
 
 struct Instruction {
     instance: Instance,

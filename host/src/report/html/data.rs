@@ -10,16 +10,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
+use types::error::Result;
+use types::identity::Identity;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::pipeline::Pipeline;
+use types::recipe::{Case, FormRecipe};
+use types::result::{Figures, FormResult, Status, brief};
+use types::snippet::SnippetRecord;
 
 use super::Admits;
-use crate::analyse::{Figures, FormResult, Status, brief};
-use crate::error::Result;
-use crate::experiment::Outcome;
-use crate::identity::Identity;
-use crate::pipeline::Pipeline;
-use crate::plan::{Case, FormRecipe, Key};
+use crate::analyse::SnippetResult;
 use crate::report::forms::{figure, latencies};
-use crate::snippet::{SnippetRecord, SnippetResult};
 use crate::store::Store;
 
 const FORMS_A_PART: usize = 64;
@@ -168,7 +170,11 @@ fn read(path: &Path, admits: Admits) -> Result<(Core, Vec<(String, Entry)>)> {
     let snippets = store.all()?.map(|record| {
         let record: SnippetRecord = record?;
         Ok(Snippet {
-            result: record.result(&store.observation(record.experiment)?, &store.identity),
+            result: SnippetResult::of(
+                &record,
+                &store.observation(record.experiment)?,
+                &store.identity,
+            ),
             experiment: Shown::of(&store, record.experiment)?,
         })
     });
@@ -178,7 +184,7 @@ fn read(path: &Path, admits: Admits) -> Result<(Core, Vec<(String, Entry)>)> {
         target: store.identity.clone(),
         headline: store.identity.headline(),
         snippets: snippets.collect::<Result<_>>()?,
-        pipeline: Pipeline::read(&store)?.map(|it| pack_pipeline(&store, &it)).transpose()?,
+        pipeline: store.pipeline()?.map(|it| pack_pipeline(&store, &it)).transpose()?,
     };
     Ok((core, entries))
 }

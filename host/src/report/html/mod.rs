@@ -6,8 +6,8 @@ mod data;
 
 use std::path::PathBuf;
 
-use crate::analyse::FormResult;
-use crate::error::Result;
+use types::error::Result;
+use types::result::FormResult;
 
 /// Chooses the forms to show.
 type Admits<'a> = &'a (dyn Fn(&FormResult) -> bool + Sync);

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use shared::layout::{DATA_BYTES, PAGE_BYTES};
+use types::experiment::{Fill, Mapping};
 
 use super::hex_digits;
-use crate::experiment::{Fill, Mapping};
 use crate::plan::listing::number;
 use crate::plan::mapping;
 

@@ -3,9 +3,10 @@
 mod memory;
 mod registers;
 
+use types::error::{Error, Result};
+
 use self::memory::Memory;
 use self::registers::Registers;
-use crate::error::{Error, Result};
 use crate::isa::Isa;
 use crate::plan::listing::Listing;
 

@@ -6,10 +6,11 @@ use shared::handshake::Limits;
 use shared::job::{self, BatchHeader, Code, Job, MOST_EVENTS, State, to_differences};
 use shared::layout::{DATA_BYTES, setup_offset};
 use shared::report::{MOST_REPORT_BYTES, OVERFLOWED, REGISTER_BYTES, ReplyHeader, Report, Stop};
+use types::error::{Blame, Error, Result};
+use types::experiment::{Experiment, Fill, InstructionSet};
+use types::outcome::{Counts, Outcome, Registers, Sample};
 
 use super::{fault, trap};
-use crate::error::{Blame, Error, Result};
-use crate::experiment::{Counts, Experiment, Fill, InstructionSet, Outcome, Registers, Sample};
 
 /// Deflate can grow what it cannot shrink, by less than this.
 const DEFLATE_SLACK_BYTES: usize = 64;

@@ -2,8 +2,8 @@
 
 use shared::layout::{CODE_ADDRESS, setup_offset};
 use shared::report::Exception;
-
-use crate::experiment::{Experiment, Fault, Length, Place};
+use types::experiment::{Experiment, Length};
+use types::outcome::{Fault, Place};
 
 const UNDEFINED: u64 = 0x00;
 const AARCH32_SUPERVISOR_CALL: u64 = 0x11;

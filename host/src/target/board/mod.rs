@@ -14,14 +14,17 @@ use std::time::Duration;
 use shared::frame::Kind;
 use shared::handshake::{CoreIdentity, Limits};
 use shared::job::BatchHeader;
+use types::description::{RunSizes, TargetDescription};
+use types::error::{Error, Result};
+use types::experiment::{Experiment, InstructionSet};
+use types::outcome::Outcome;
+use types::timing::Timing;
 
 use super::qemu::{self, Qemu};
-use super::{Target, TargetDescription, Timing, Traffic, features, selftest};
-use crate::error::{Error, Result};
-use crate::experiment::{Experiment, InstructionSet, Outcome};
+use super::{Target, Traffic, features, selftest};
 use crate::image;
 use crate::link::Link;
-use crate::profile::{Profile, RunSizes};
+use crate::profile::Profile;
 use clock::Clock;
 use window::Window;
 

@@ -1,10 +1,11 @@
 //! What the firmware promises an experiment, checked on QEMU.
 
 use shared::layout::{DATA_ADDRESS, STACK_POINTER};
+use types::events::{BR_MIS_PRED, CPU_CYCLES, INST_RETIRED};
+use types::experiment::{Fill, Length, RunState};
+use types::outcome::{Counts, Fault, Place, Registers};
 
 use super::*;
-use crate::events::{BR_MIS_PRED, CPU_CYCLES, INST_RETIRED};
-use crate::experiment::{Counts, Fault, Fill, Length, Place, Registers, RunState};
 
 const ADD: u32 = 0x9100_0400; // add x0, x0, #1
 const FINISH: u32 = 0xd400_0001; // svc #0

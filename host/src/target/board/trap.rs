@@ -1,9 +1,10 @@
 //! Puts the exception that ended a Cortex-M's run into words. The bits are CFSR's.
 
 use shared::cortex_m::Trap;
+use types::experiment::{Experiment, Length};
+use types::outcome::{Fault, Place};
 
 use super::fault::place;
-use crate::experiment::{Experiment, Fault, Length, Place};
 
 const UNDEFINED: u32 = 1 << 16;
 const NO_COPROCESSOR: u32 = 1 << 19;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use shared::frame::Kind;
 use shared::update::Update;
+use types::error::Result;
 
-use crate::error::Result;
 use crate::link::Link;
 
 /// Small enough to get through a line that damages bytes.

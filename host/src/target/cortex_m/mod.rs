@@ -4,45 +4,16 @@ mod features;
 #[cfg(test)]
 mod tests;
 
-use serde::{Deserialize, Serialize};
-use shared::cortex_m::{Core, Counter};
+use shared::cortex_m::Core;
 use shared::layout::DATA_ADDRESS;
-
-use super::TargetDescription;
-use crate::experiment::InstructionSet;
-
-/// What a microcontroller's figures depend on, beside its core.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Conditions {
-    pub counter: Counter,
-    pub code: Area,
-    pub data: Area,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Area {
-    pub memory: String,
-    pub address: String,
-}
-
-impl std::fmt::Display for Conditions {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let counter = match self.counter {
-            Counter::Dwt => "the DWT",
-            Counter::SysTick => "SysTick",
-        };
-        write!(
-            f,
-            "code in {}, data in {}, counted by {counter}",
-            self.code.memory, self.data.memory
-        )
-    }
-}
+use types::cortex_m::{Area, Conditions};
+use types::description::TargetDescription;
+use types::experiment::InstructionSet;
 
 /// Puts what the core says of itself into a description that has only its limits and events.
 pub fn describe(core: &Core, general: TargetDescription) -> TargetDescription {
     let area = |memory: &str, address: u64| Area {
-        memory: crate::text::printable(memory),
+        memory: types::text::printable(memory),
         address: format!("{address:#010x}"),
     };
     let Core { ids, counter, placement } = core;

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use shared::cortex_m::{SPARE_ADDRESS, STACK_POINTER};
+use shared::cortex_m::{Counter, SPARE_ADDRESS, STACK_POINTER};
+use types::experiment::{Experiment, InstructionSet, Length, RunState};
+use types::outcome::{Counts, Outcome, Place};
+use types::timing::Timing;
 
 use super::*;
-use crate::experiment::{Counts, Experiment, Length, Outcome, Place, RunState};
 use crate::image::cortex_m::Step;
 use crate::profile::Profile;
+use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};
-use crate::target::{Target, Timing};
 
 const MACHINES: [&str; 3] = ["qemu-mps2-an386", "qemu-mps2-an500", "qemu-mps3-an547"];
 const ADD: u16 = 0x3001; // adds r0, #1

@@ -4,7 +4,7 @@
 //! wait here until all before them have come.
 
 mod station;
-mod suspects;
+
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +13,15 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
+use types::description::TargetDescription;
+use types::error::{Error, Result};
+use types::experiment::Experiment;
+use types::outcome::Outcome;
+use types::suspects::Suspects;
+
 use self::station::News;
 pub use self::station::Station;
-pub use self::suspects::Suspects;
-use super::{GROUP, Target, TargetDescription, Traffic};
-use crate::error::{Error, Result};
-use crate::experiment::{Experiment, Outcome};
+use super::{GROUP, Target, Traffic};
 
 /// About one batch.
 const LARGEST_SHARE: usize = 15 * GROUP;

@@ -3,10 +3,13 @@
 use std::any::Any;
 use std::sync::mpsc::Sender;
 
-use crate::error::{Error, Result};
-use crate::experiment::{Experiment, Outcome};
-use crate::identity::Identity;
-use crate::target::{Target, TargetDescription, Traffic};
+use types::description::TargetDescription;
+use types::error::{Error, Result};
+use types::experiment::Experiment;
+use types::identity::Identity;
+use types::outcome::Outcome;
+
+use crate::target::{Target, Traffic};
 
 /// Past this, the fault is taken to be the board's, whatever it is given.
 const MOST_LOSSES_IN_A_ROW: usize = 24;

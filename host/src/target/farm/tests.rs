@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, LazyLock, Mutex};
 
+use types::identity::Identity;
+use types::trial::Trial;
+
 use super::*;
 use crate::campaign::Bench;
-use crate::identity::Identity;
 use crate::isa;
-use crate::plan::{Sizing, Trial};
+use crate::plan::Sizing;
 use crate::store::Store;
 use crate::target::board::{Board, LinkOptions};
 

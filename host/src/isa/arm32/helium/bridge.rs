@@ -1,10 +1,11 @@
 //! Carrying an MVE instruction's result back to one of its inputs.
 
-use super::super::T32;
-use super::super::ops::{EOR, FROM_SINGLE, Op};
+use types::form::{File, Instance};
+
 use super::values::{TO_PREDICATE, float_format, is_constrained};
 use super::{is_staged, moves_a_lane, temporary, thumb};
-use crate::catalog::{File, Instance};
+use crate::isa::arm32::T32;
+use crate::isa::arm32::ops::{EOR, FROM_SINGLE, Op};
 use crate::isa::{Closing, Goal};
 use crate::plan::ProgramBuilder;
 

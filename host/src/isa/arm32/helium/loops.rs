@@ -1,10 +1,11 @@
 //! The instructions that start and end a low-overhead loop.
 
-use super::super::ops::{self, Op};
-use super::super::text::mnemonic;
-use super::super::{LOW_REGISTERS, T32};
+use types::form::{File, Instance};
+
 use super::{temporary, thumb};
-use crate::catalog::{File, Instance};
+use crate::isa::arm32::ops::{self, Op};
+use crate::isa::arm32::text::mnemonic;
+use crate::isa::arm32::{LOW_REGISTERS, T32};
 use crate::isa::{CodeTemplate, Value};
 use crate::plan::{Line, ProgramBuilder};
 

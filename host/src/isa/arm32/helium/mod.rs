@@ -7,15 +7,17 @@ mod loops;
 mod tests;
 mod values;
 
+use types::experiment::{InstructionSet, RunState};
+use types::form::{Access, File, Form, Instance};
+use types::recipe::Refusal;
+
 use self::loops::Loop;
 use super::coder::{Coder, Register};
 use super::ops::Op;
 use super::text::mnemonic;
 use super::{SCRATCH, T32, system};
-use crate::catalog::{Access, File, Form, Instance};
-use crate::experiment::{InstructionSet, RunState};
 use crate::isa::{Calibration, CodeTemplate, Goal, Subject, Value};
-use crate::plan::{Options, ProgramBuilder, Refusal};
+use crate::plan::{Options, ProgramBuilder};
 
 const PREDICATE: &str = "P0";
 const CARRY: &str = "FPSCR.C";

@@ -1,14 +1,16 @@
+use types::experiment::{Experiment, InstructionSet};
+use types::outcome::Outcome;
+use types::trial::Trial;
+
+use super::*;
 use crate::catalog::Catalog;
-use crate::experiment::{Experiment, InstructionSet, Outcome};
 use crate::float::Format;
 use crate::isa::{self, Syntax};
 use crate::llvm::mc::Mc;
-use crate::plan::{Options, Planner, Sizing, Trial, listing};
+use crate::plan::{Options, Planner, Sizing, listing};
 use crate::profile::Profile;
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};
-
-use super::*;
 
 fn trials(is_wanted: impl Fn(&Form) -> bool, sizing: Sizing) -> Vec<Trial> {
     let isa = isa::of(InstructionSet::T32);

@@ -1,12 +1,13 @@
 //! What an MVE instruction's operands start with.
 
-use super::super::ops::Op;
-use super::super::text::{mnemonic, types};
-use super::super::{SCRATCH, T32};
+use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
+use types::form::{Access, File, Instance};
+
 use super::thumb;
-use crate::catalog::{Access, File, Instance};
-use crate::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use crate::float::Format;
+use crate::isa::arm32::ops::Op;
+use crate::isa::arm32::text::{mnemonic, types};
+use crate::isa::arm32::{SCRATCH, T32};
 use crate::isa::values::{CHANGES_FORMAT, DENSE, repeated};
 use crate::isa::{CodeTemplate, Goal, Value};
 use crate::plan::ProgramBuilder;

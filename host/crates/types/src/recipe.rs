@@ -4,7 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Key;
+use crate::key::Key;
+use crate::record::Record;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FormRecipe {
@@ -125,5 +126,13 @@ impl FormRecipe {
                 None => self.cases.push(case),
             }
         }
+    }
+}
+
+impl Record for FormRecipe {
+    const KIND: &'static str = "form";
+
+    fn name(&self) -> &str {
+        &self.opcode
     }
 }

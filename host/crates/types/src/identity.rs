@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::cortex_m::Conditions;
+use crate::description::TargetDescription;
 use crate::error::{Error, Result};
 use crate::experiment::InstructionSet;
-use crate::target::cortex_m::Conditions;
-use crate::target::{TargetDescription, Timing};
+use crate::timing::Timing;
 
 /// The `target` of every JSON document. Campaigns store it, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

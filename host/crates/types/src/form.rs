@@ -236,7 +236,8 @@ impl Instance {
 }
 
 mod hex_word {
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(word: &u32, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{word:x}"))
@@ -249,7 +250,8 @@ mod hex_word {
 
 /// `0-7,,9` for registers 0 to 7, an invalid value, then register 9.
 mod runs {
-    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(
         registers: &[Option<u8>],
@@ -280,6 +282,14 @@ mod runs {
             registers.extend((number(first)?..=number(last)?).map(Some));
         }
         Ok(registers)
+    }
+}
+
+impl Form {
+    /// The opcode, the mnemonic, and the aliases under which its instances print.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let printed = self.instances.iter().filter_map(|instance| instance.text.split(' ').next());
+        [self.opcode.as_str(), self.mnemonic.as_str()].into_iter().chain(printed)
     }
 }
 

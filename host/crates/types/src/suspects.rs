@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::Experiment;
-use crate::plan::Key;
+use crate::key::Key;
+use crate::record::Record;
 
 /// Once in a batch and twice alone, so that a board that fails by itself seldom frames one.
 const STRIKES: u8 = 3;
@@ -44,5 +45,13 @@ impl Suspects {
     /// Whether they have changed since this was last asked.
     pub fn need_saving(&mut self) -> bool {
         std::mem::take(&mut self.has_changed)
+    }
+}
+
+impl Record for Suspects {
+    const KIND: &'static str = "suspects";
+
+    fn name(&self) -> &str {
+        Self::KIND
     }
 }

@@ -1,4 +1,4 @@
-//! What a target is asked to run, and what it answers.
+//! What a target is asked to run.
 //!
 //! These types are stored in campaigns as JSON and hashed, so a new field needs a default
 //! that is left out when serialised.
@@ -74,7 +74,7 @@ pub struct RunState {
     pub tagged_memory: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum InstructionSet {
     #[default]
@@ -99,84 +99,4 @@ pub struct Fill {
     pub offset: u32,
     pub bytes: u32,
     pub word: u64,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Counted(Counts),
-    Fault(Fault),
-    Timeout,
-    /// The board was lost each time that it ran, in this way.
-    Hung(String),
-    /// The code ran, but the timing model has no answer for it, for this reason.
-    Unmodelled(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
-    /// The shorter length, then the longer.
-    pub samples: [Sample; 2],
-    #[serde(skip)]
-    pub registers: Option<Registers>,
-}
-
-/// The fastest repeat of one length.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sample {
-    pub cycles: u64,
-    /// The median repeat less the fastest, in cycles.
-    pub spread: u64,
-    /// How many repeats were counted.
-    pub repeats: u8,
-    /// One for each event asked for; `None` where the target cannot count it.
-    pub events: Vec<Option<u64>>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Registers {
-    /// x0 to x30, then the stack pointer.
-    pub general: Vec<u64>,
-    /// The low 128 bits of each vector register.
-    pub vector: Vec<u128>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fault {
-    /// The decoded cause, in words.
-    pub cause: String,
-    /// Whether the core took the instruction as undefined.
-    pub undefined: bool,
-    pub place: Place,
-}
-
-/// Where the faulting instruction lay, as a byte offset into its part.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Place {
-    Setup(u32),
-    Reset(u32),
-    /// The offset within one copy.
-    Body(u32),
-    Tail(u32),
-    /// The code jumped out of the experiment, to this address.
-    Outside(u64),
-    /// The fault took the record of its place with it.
-    Unknown,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (part, offset) = match self.place {
-            Place::Setup(offset) => ("set-up", offset),
-            Place::Reset(offset) => ("reset", offset),
-            Place::Body(offset) => ("body", offset),
-            Place::Tail(offset) => ("loop's tail", offset),
-            Place::Unknown => return f.write_str(&self.cause),
-            Place::Outside(address) => {
-                return write!(f, "{} after a jump to {address:#x}", self.cause);
-            }
-        };
-        write!(f, "{} at offset {offset} of the {part}", self.cause)
-    }
 }

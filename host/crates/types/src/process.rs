@@ -13,8 +13,9 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "the request has to be made between fork and exec")]
 fn die_with_parent(command: &mut Command) {
-    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
     use std::os::unix::process::CommandExt;
+
+    use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
 
     let parent = getpid();
     let request = move || {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::experiment::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct FormResult {
@@ -64,9 +64,7 @@ pub struct Latency {
     pub range: Option<[f64; 2]>,
 }
 
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     #[default]
@@ -114,13 +112,21 @@ impl Latency {
 }
 
 /// One kind of figure, as llvm-exegesis names it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Mode {
     Latency,
     InverseThroughput,
     Uops,
+}
+
+impl Mode {
+    pub const ALL: [Mode; 3] = [Mode::Latency, Mode::InverseThroughput, Mode::Uops];
+
+    /// As `--mode` and JSON spell it.
+    pub fn name(self) -> &'static str {
+        ["latency", "inverse_throughput", "uops"][self as usize]
+    }
 }
 
 impl FormResult {

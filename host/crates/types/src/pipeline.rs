@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::plan::Key;
-use crate::store::{Record, Store};
+use crate::key::Key;
+use crate::record::Record;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -139,12 +138,5 @@ impl Record for Pipeline {
 
     fn name(&self) -> &str {
         NAME
-    }
-}
-
-impl Pipeline {
-    /// `None` unless `measure --pipeline` has finished on this campaign.
-    pub fn read(store: &Store) -> Result<Option<Pipeline>> {
-        store.get(NAME)
     }
 }

@@ -1,7 +1,7 @@
 use serde::Serialize;
+use types::error::Result;
 
 use super::FormatArg;
-use crate::error::Result;
 use crate::gcc_type::reach::{self, Reach};
 use crate::report::{Document, Sheet};
 

@@ -1,0 +1,49 @@
+//! What a target says of itself.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::{NonZeroU8, NonZeroU16, NonZeroU32};
+
+use serde::Deserialize;
+
+use crate::cortex_m::Conditions;
+use crate::experiment::InstructionSet;
+use crate::timing::Timing;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TargetDescription {
+    pub timing: Timing,
+    /// The core's name as LLVM spells it, where it has one.
+    pub cpu: String,
+    pub midr: Option<u64>,
+    pub revidr: Option<u64>,
+    /// The version of LLVM whose model gives the cycles.
+    pub llvm_version: Option<String>,
+    /// The instruction sets that the core can run.
+    pub instruction_sets: Vec<InstructionSet>,
+    /// Whether the core has each feature, by LLVM's name. One that is not listed is unknown.
+    pub features: BTreeMap<String, bool>,
+    /// The PMU events that the target can count.
+    pub events: BTreeSet<u16>,
+    /// The SVE vector lengths on offer, in bits, ascending.
+    pub vector_bits: Vec<u16>,
+    /// The same for streaming mode.
+    pub streaming_vector_bits: Vec<u16>,
+    /// The room for one length of an experiment, from `setup` to its tail.
+    pub code_bytes: usize,
+    /// Only a Cortex-M has them.
+    pub conditions: Option<Conditions>,
+    /// The core's clock rate at connection, on silicon.
+    pub clock_mhz: Option<u32>,
+    /// The sizes that the board's profile asks for.
+    pub runs: RunSizes,
+}
+
+/// Sizes to use in place of the usual ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunSizes {
+    /// In the shorter length.
+    pub body_instructions: Option<NonZeroU16>,
+    pub iterations: Option<NonZeroU32>,
+    pub repeats: Option<NonZeroU8>,
+}
