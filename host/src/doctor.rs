@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use llvm::Tool;
 use serde::Serialize;
 use types::description::TargetDescription;
 use types::error::{Error, Result};
@@ -12,7 +13,6 @@ use types::timing::Timing;
 use crate::flash::uboot;
 use crate::image;
 use crate::link::{Link, Port};
-use crate::llvm::Tool;
 use crate::target::board::{Board, LinkOptions};
 use crate::target::{Target, qemu};
 

@@ -17,7 +17,7 @@ mod gcc_type;
 mod image;
 mod isa;
 mod link;
-mod llvm;
+
 mod output;
 mod pipeline;
 mod plan;

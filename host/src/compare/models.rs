@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use llvm::mc::Mc;
+use llvm::mca::Mca;
 use rayon::prelude::*;
 use serde::Serialize;
 use types::error::{Error, Result};
@@ -11,8 +13,6 @@ use types::experiment::InstructionSet;
 
 use super::{Against, Comparison, Side, Tolerance};
 use crate::isa;
-use crate::llvm::mc::Mc;
-use crate::llvm::mca::Mca;
 use crate::target::model::Model;
 
 /// Ranking replays this many forms on each model.
@@ -143,8 +143,9 @@ impl Models {
 
 #[cfg(test)]
 mod tests {
+    use llvm::REFERENCE_VERSION;
+
     use super::*;
-    use crate::llvm::REFERENCE_VERSION;
 
     #[test]
     fn every_model_of_the_reference_llvm_has_its_name() {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use llvm::Dialect;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Instance, Operand};
 
 use crate::catalog::import::InstructionDef;
-use crate::llvm::Dialect;
 
 pub trait Syntax: Sync {
     fn set(&self) -> InstructionSet;

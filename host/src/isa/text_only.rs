@@ -1,12 +1,12 @@
 //! An instruction set that nothing here assembles or executes. It has forms and plans, as text.
 
+use llvm::Dialect;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Form, Instance, Operand};
 use types::recipe::Refusal;
 
 use super::{Bits, Isa, Mention, Preset, Presets, RegisterClass, Subject, Surroundings, Syntax};
 use crate::catalog::import::InstructionDef;
-use crate::llvm::Dialect;
 use crate::plan::{Code, Options, Program};
 
 /// A way to time an instance, or why there is none.

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use llvm::mc::{Assembled, Mc};
 use regex::Regex;
 use shared::layout::CODE_BYTES;
 use types::error::{Error, Result};
 
 use super::layout::{self, DATA};
 use crate::isa::Isa;
-use crate::llvm::mc::{Assembled, Mc};
 use crate::plan::{Code, Line};
 
 /// Puts the constants of `ldr r0, =value` where they do not run.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use llvm::mc::Mc;
+use llvm::mca::{Mca, Totals};
 use rayon::prelude::*;
 use types::error::{Error, Result};
 use types::experiment::{Experiment, InstructionSet};
@@ -10,8 +12,6 @@ use types::{events, suggest};
 
 use crate::catalog::Catalog;
 use crate::isa::{self, Isa};
-use crate::llvm::mc::Mc;
-use crate::llvm::mca::{Mca, Totals};
 
 /// A model has no noise, so past this many instructions the shorter length is scaled up instead.
 const MOST_SIMULATED: u64 = 384;

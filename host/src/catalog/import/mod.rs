@@ -11,6 +11,7 @@ mod tablegen;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use llvm::mc::Mc;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 use types::form::{Form, Instance};
@@ -20,7 +21,6 @@ pub use self::definition::{Immediate, InstructionDef, RegisterOperand};
 use self::tablegen::Dump;
 use super::{Catalog, FORMAT, Header};
 use crate::isa::{self, Isa};
-use crate::llvm::mc::Mc;
 
 const CREDIT: &str = "Derived from the instruction descriptions of the LLVM Project, \
                       which are under Apache-2.0 WITH LLVM-exception";

@@ -4,12 +4,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use llvm::mc::Decoded;
 use types::error::Result;
 use types::experiment::InstructionSet;
 
 use crate::export::Source;
 use crate::export::decode::Decoder;
-use crate::llvm::mc::Decoded;
 
 const NO_REGISTER: &str = "%noreg";
 

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use llvm::Dialect;
 use regex::Regex;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
@@ -10,7 +11,6 @@ use super::A64;
 use super::text::{self, access_bytes, mnemonic};
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};
-use crate::llvm::Dialect;
 
 /// How far ahead a branch or literal lies, so that a taken branch leaves its fetch group.
 pub const BRANCH_BYTES: u32 = 16;

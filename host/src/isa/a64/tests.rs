@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use llvm::mc::Mc;
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
 use types::experiment::{Experiment, InstructionSet};
 use types::form::Form;
@@ -13,7 +14,6 @@ use super::{A64, float};
 use crate::catalog::Catalog;
 use crate::float::Format;
 use crate::isa::{Isa, Syntax};
-use crate::llvm::mc::Mc;
 use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use llvm::Dialect;
 use regex::Regex;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
@@ -10,7 +11,6 @@ use super::{Arm32, FPSCR, GE, Q, SCRATCH, SP, adapt, text};
 use crate::catalog::import::InstructionDef;
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};
-use crate::llvm::Dialect;
 
 const A_PROFILE: &str = "+v8.6a,+crypto,+fullfp16,+fp16fml,+dotprod,+ras,+sb";
 /// MVE gives other meanings to encodings of NEON and of the coprocessors.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use llvm::mc::Mc;
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
 use types::experiment::Experiment;
 use types::outcome::{Outcome, Registers};
@@ -13,7 +14,6 @@ use crate::catalog::Catalog;
 use crate::float::Format;
 use crate::isa::values::CHANGES_FORMAT;
 use crate::isa::{self, Isa, Syntax};
-use crate::llvm::mc::Mc;
 use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::target::Target;
 use crate::target::board::{Board, LinkOptions};

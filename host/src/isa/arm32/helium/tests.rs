@@ -1,3 +1,4 @@
+use llvm::mc::Mc;
 use types::experiment::{Experiment, InstructionSet};
 use types::outcome::Outcome;
 use types::trial::Trial;
@@ -6,7 +7,6 @@ use super::*;
 use crate::catalog::Catalog;
 use crate::float::Format;
 use crate::isa::{self, Syntax};
-use crate::llvm::mc::Mc;
 use crate::plan::{Options, Planner, Sizing, listing};
 use crate::profile::Profile;
 use crate::target::Target;

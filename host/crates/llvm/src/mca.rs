@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use types::error::Result;
 
-use super::{Dialect, Tool};
+use crate::tool::{Dialect, Tool};
 
 #[derive(Debug, Clone)]
 pub struct Mca {

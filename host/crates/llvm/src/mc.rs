@@ -9,7 +9,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use types::error::{Blame, Error, Result};
 use types::text::printable;
 
-use super::{Dialect, Tool};
+use crate::tool::{Dialect, Tool};
 
 const ASSEMBLY_PATIENCE: Duration = Duration::from_secs(5);
 

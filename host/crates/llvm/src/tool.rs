@@ -1,8 +1,5 @@
 //! Finding and running LLVM's command-line tools.
 
-pub mod mc;
-pub mod mca;
-
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};

@@ -1,0 +1,7 @@
+//! LLVM's command-line tools, as child processes.
+
+pub mod mc;
+pub mod mca;
+mod tool;
+
+pub use self::tool::{Dialect, REFERENCE_VERSION, Tool};
