@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
+use device::board::{Board, LinkOptions};
+use device::flash::uboot;
+use device::link::{Link, Port};
+use device::target::Target;
+use device::{image, qemu};
 use llvm::Tool;
 use serde::Serialize;
 use types::description::TargetDescription;
 use types::error::{Error, Result};
 use types::events;
 use types::outcome::Outcome;
-use types::timing::Timing;
 
-use crate::flash::uboot;
-use crate::image;
-use crate::link::{Link, Port};
-use crate::target::board::{Board, LinkOptions};
-use crate::target::{Target, qemu};
+use crate::connect;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_AT_OTHER_RATES: Duration = Duration::from_millis(700);
@@ -91,7 +91,7 @@ impl Doctor {
             self.note("firmware", Verdict::Warning, format!("build {build}, {advice}"));
         }
         self.check_line(&mut link, patience)?;
-        let board = self.passed("PMU", Board::open(link, options))?;
+        let board = self.passed("PMU", connect::open(link, options))?;
         self.check_counters(board.description());
         self.check_timer(&board);
         Some(())
@@ -157,13 +157,13 @@ impl Doctor {
         // No Cortex-M counts instructions, so there that is nothing to mend.
         let is_whole =
             description.events.contains(&events::INST_RETIRED) || description.conditions.is_some();
-        match (description.timing, is_whole) {
-            (Timing::Pmu, true) => self.note("PMU", Verdict::Ok, found),
-            (Timing::Pmu, false) => {
+        match (description.timing.is_hardware(), is_whole) {
+            (true, true) => self.note("PMU", Verdict::Ok, found),
+            (true, false) => {
                 let loss = "but not retired instructions, so runs cannot be checked against them";
                 self.note("PMU", Verdict::Warning, format!("{found}, {loss}"));
             }
-            _ => self.note("PMU", Verdict::Ok, format!("{found}; it is not hardware")),
+            (false, _) => self.note("PMU", Verdict::Ok, format!("{found}; it is not hardware")),
         }
     }
 

@@ -10,24 +10,24 @@ mod compare;
 mod doctor;
 
 mod export;
-mod flash;
 mod float;
 mod gcc_type;
 
-mod image;
 mod isa;
-mod link;
 
 mod output;
 mod pipeline;
 mod plan;
 
-mod profile;
 mod report;
 mod snippet;
 mod store;
 
+mod connect;
+mod destination;
+mod model;
+mod selftest;
+mod sim;
 mod survey;
-mod target;
 
 pub use cli::main;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::LowerHex;
 use std::time::Duration;
 
+use device::board::{Board, LinkOptions};
+use device::link::Port;
+use device::target::Target;
 use serde::Serialize;
 use shared::handshake;
 use types::error::{Error, Result};
@@ -14,13 +17,10 @@ use types::outcome::Outcome;
 use types::recipe::FormRecipe;
 use types::result::FormResult;
 
-use crate::campaign::Bench;
+use crate::campaign::{Bench, RunChoices};
 use crate::catalog::Catalog;
-use crate::link::Port;
-use crate::plan::{Options, Sizing};
-use crate::store::Store;
-use crate::target::Target;
-use crate::target::board::{Board, LinkOptions};
+use crate::connect;
+use crate::plan::Options;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -53,7 +53,7 @@ struct Run {
 
 /// One core of each kind. A board that fails its self-test is what we most want to hear of.
 pub fn board(port: &Port, options: &LinkOptions) -> Result<Vec<CoreSurvey>> {
-    let kinds = Board::open(port.open()?, options).and_then(Board::kinds_of_core);
+    let kinds = connect::open(port.open()?, options).and_then(Board::kinds_of_core);
     let cores = match (options.core, kinds) {
         (None, Ok(kinds)) => kinds.into_iter().map(|(core, _)| Some(core)).collect(),
         (core, _) => vec![core],
@@ -72,7 +72,7 @@ fn survey(port: &Port, options: &LinkOptions) -> Result<CoreSurvey> {
         event_counters: identity.pmu.map(|pmu| pmu.counters),
         ..CoreSurvey::default()
     };
-    match Board::open(link, options).and_then(|board| survey.measure(board)) {
+    match connect::open(link, options).and_then(|board| survey.measure(board)) {
         Ok(()) => {}
         Err(error @ Error::Input(_)) => return Err(error),
         Err(error) => {
@@ -107,12 +107,9 @@ impl CoreSurvey {
     fn measure(&mut self, board: Board) -> Result<()> {
         let run = |(experiment, outcome)| Run { experiment, outcome, yardstick: None };
         self.self_test = board.self_test.iter().cloned().map(run).collect();
-        let description = board.description();
-        let set = description.instruction_sets[0];
-        let identity = self.target.insert(Identity::of(description, set, None)?);
-        let (store, sizing) =
-            (Store::in_memory(identity.clone())?, Sizing::for_target(description));
-        let mut bench = Bench { target: Box::new(board), store, sizing };
+        let set = board.description().instruction_sets[0];
+        let mut bench = Bench::open(Box::new(board), set, &RunChoices::default(), None)?;
+        self.target = Some(bench.store.identity.clone());
 
         let catalog = Catalog::built_in(set)?;
         let is_wanted = |opcode: &str| FORMS.split(' ').any(|wanted| wanted == opcode);

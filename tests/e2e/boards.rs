@@ -56,7 +56,7 @@ fn one_boot_goes_from_core_to_core() {
 #[test]
 fn a_simulator_boots_an_elf_file_and_its_timing_is_a_model() {
     let folder = tempdir().unwrap();
-    let profile = include_str!("../../host/boards/gem5.toml")
+    let profile = include_str!("../../host/crates/device/boards/gem5.toml")
         .replace("0x8000_0000", "0x4020_0000")
         .replace("0x1c09_0000", "0x0900_0000")
         .replace("0x2c00_0000", "0x0800_0000")

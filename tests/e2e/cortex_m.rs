@@ -110,7 +110,8 @@ fn a_profile_that_would_leave_the_board_silent_is_refused() {
         ("mask = 0x7,", "mask = 0x1,", "outside its mask"),
         ("\"probe-rs\"", "\"u-boot\"", "[cortex_m] goes with"),
     ] {
-        let text = include_str!("../../host/boards/nucleo-f446re.toml").replace(from, to);
+        let text =
+            include_str!("../../host/crates/device/boards/nucleo-f446re.toml").replace(from, to);
         std::fs::write(&profile, text).unwrap();
         let [profile, image] = [&profile, &image].map(|path| path.to_str().unwrap());
         barebench(&["image", "--board", profile, "-o", image]).refused(2, cause);

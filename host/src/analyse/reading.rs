@@ -72,7 +72,7 @@ impl Observation {
         };
 
         let mut doubts = self.doubts_from_events(&reading, passes);
-        if timing == Timing::Pmu {
+        if timing.is_noisy() {
             let checks = [
                 (
                     EXIT_CYCLES > TOLERANCE * cycles,

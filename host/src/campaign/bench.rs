@@ -1,8 +1,12 @@
 //! Running experiments that a campaign lacks, retrying doubtful ones and saving each as it arrives.
 
 use std::collections::{HashSet, VecDeque};
+use std::path::Path;
 
+use device::target::{GROUP, Target};
 use types::error::Result;
+use types::experiment::InstructionSet;
+use types::identity::Identity;
 use types::key::Key;
 use types::outcome::Outcome;
 use types::record::Record;
@@ -14,7 +18,6 @@ use crate::analyse::Observation;
 use crate::isa;
 use crate::plan::Sizing;
 use crate::store::Store;
-use crate::target::{GROUP, Target};
 
 const ATTEMPTS: u8 = 3;
 
@@ -24,7 +27,35 @@ pub struct Bench {
     pub sizing: Sizing,
 }
 
+/// What the user asks of every run.
+#[derive(Debug, Default)]
+pub struct RunChoices {
+    pub events: Vec<u16>,
+    pub vector_bits: Option<u16>,
+    pub repeats: Option<u8>,
+    pub iterations: Option<u32>,
+}
+
 impl Bench {
+    /// Opens the campaign in `file`, or one in memory.
+    pub fn open(
+        target: Box<dyn Target>,
+        set: InstructionSet,
+        choices: &RunChoices,
+        file: Option<&Path>,
+    ) -> Result<Bench> {
+        let identity = Identity::of(target.description(), set, choices.vector_bits)?;
+        let mut sizing = Sizing::for_target(target.description());
+        sizing.also_count(&choices.events);
+        sizing.repeats = choices.repeats.or(sizing.repeats);
+        sizing.iterations = choices.iterations.or(sizing.iterations);
+        let store = match file {
+            Some(path) => Store::resume(path, identity)?,
+            None => Store::in_memory(identity)?,
+        };
+        Ok(Bench { target, store, sizing })
+    }
+
     /// Makes sure that the store has an outcome for each of `trials`. `saving` is called inside
     /// each transaction, with the experiments that are still to come.
     pub fn run(
@@ -41,7 +72,8 @@ impl Bench {
         }
         self.store.transaction(|| saving(&self.store, &awaited))?;
 
-        let is_noisy = self.store.identity.timing == Timing::Pmu;
+        let timing = self.store.identity.timing;
+        let is_noisy = timing.is_noisy();
         let yardstick = Sizing { events: Vec::new(), ..Sizing::for_silicon() }
             .trial(&isa::of(self.store.identity.isa).yardstick());
         let (mut last_yardstick, mut position) = (None, 0);
@@ -70,14 +102,14 @@ impl Bench {
                     if is_yardstick(position - 1) {
                         last_yardstick = Some(
                             observe(&yardstick, outcome, None)
-                                .read(Timing::Pmu)
+                                .read(timing)
                                 .map_or(0.0, |r| r.cycles),
                         );
                         continue;
                     }
                     let Some((trial, attempt)) = queue.pop_front() else { break };
                     let observation = observe(trial, outcome, last_yardstick);
-                    if is_noisy && attempt < ATTEMPTS && is_doubtful(&observation) {
+                    if is_noisy && attempt < ATTEMPTS && is_doubtful(&observation, timing) {
                         queue.push_back((trial, attempt + 1));
                     } else {
                         self.store.save(trial, &observation.outcome, last_yardstick)?;
@@ -108,7 +140,7 @@ fn observe(trial: &Trial, outcome: Outcome, yardstick: Option<f64>) -> Observati
     }
 }
 
-fn is_doubtful(observation: &Observation) -> bool {
+fn is_doubtful(observation: &Observation, timing: Timing) -> bool {
     matches!(observation.outcome, Outcome::Counted(_))
-        && !observation.read(Timing::Pmu).is_ok_and(|reading| reading.doubts.is_empty())
+        && !observation.read(timing).is_ok_and(|reading| reading.doubts.is_empty())
 }

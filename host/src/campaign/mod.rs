@@ -3,6 +3,8 @@
 mod bench;
 #[cfg(test)]
 mod noise_tests;
+#[cfg(test)]
+mod resume_tests;
 
 use types::error::{Error, Result};
 use types::form::Form;
@@ -10,7 +12,7 @@ use types::identity::Identity;
 use types::recipe::FormRecipe;
 use types::result::FormResult;
 
-pub use self::bench::Bench;
+pub use self::bench::{Bench, RunChoices};
 use crate::isa;
 use crate::plan::{Options, Planner};
 use crate::store::Selection;

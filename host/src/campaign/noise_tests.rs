@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use device::board::LinkOptions;
+use device::target::Target;
+use device::traffic::Traffic;
 use shared::repeats::Repeats;
 use types::description::TargetDescription;
 use types::error::Result;
@@ -15,10 +18,8 @@ use types::timing::Timing;
 use super::Bench;
 use crate::catalog::Catalog;
 use crate::plan::{Options, Sizing};
+use crate::sim::Sim;
 use crate::store::Store;
-use crate::target::board::LinkOptions;
-use crate::target::sim::Sim;
-use crate::target::{Target, Traffic};
 
 const FORMS: [&str; 12] = [
     "ADDXrs",

@@ -1,10 +1,10 @@
+use device::board::LinkOptions;
+use device::profile::{Boot, Checked, Profile};
 use serde_json::json;
 use types::error::Result;
 
 use super::FormatArg;
-use crate::profile::{Boot, Checked, Profile};
 use crate::report::{self, Document, Sheet};
-use crate::target::board::LinkOptions;
 
 /// List the board profiles, and this machine's serial ports
 #[derive(clap::Args)]

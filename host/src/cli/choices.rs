@@ -1,5 +1,7 @@
 //! The words by which flags name the values of the layers below, which know nothing of `clap`.
 
+use std::time::Duration;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use types::experiment::InstructionSet;
 use types::result::{Mode, Status};
@@ -41,4 +43,11 @@ pub fn formats() -> [(PossibleValue, Format); 4] {
         (PossibleValue::new("markdown").alias("md"), Format::Markdown),
         ("json".into(), Format::Json),
     ]
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0".to_owned())
 }

@@ -4,15 +4,14 @@ use std::process::ExitCode;
 use clap::ArgGroup;
 use types::error::{Error, Result};
 use types::identity::Identity;
-use types::timing::Timing;
 
 use super::FormatArg;
 use super::progress::Progress;
 use crate::compare::models::Models;
 use crate::compare::{Against, Comparison, Side, Tolerance};
+use crate::model::Model;
 use crate::report::differences::Verdict;
 use crate::store::Store;
-use crate::target::model::Model;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign
 #[derive(clap::Args)]
@@ -76,7 +75,7 @@ impl Command {
 
 /// What makes the two sides unlike, beside their cores.
 fn warnings(own: &Identity, other: &Identity) -> Vec<String> {
-    let counts_instructions = |side: &Identity| side.timing == Timing::Instructions;
+    let counts_instructions = |side: &Identity| side.timing.counts_instructions();
     let checks = [
         (
             counts_instructions(own) != counts_instructions(other),

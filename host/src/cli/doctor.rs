@@ -16,14 +16,15 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        let (ports, options) = (&self.target.port, self.target.link_options()?);
+        let route = self.target.route()?;
+        let (ports, options) = (&route.ports, route.link_options());
         let mut doctor = Doctor::default();
         doctor.check_tools(if ports.is_empty() { Verdict::Failed } else { Verdict::Warning });
         for port in ports {
             doctor.check_port(port, &options);
         }
-        if ports.is_empty() && self.target.board.is_some() {
-            doctor.check_stand_in(self.target.connect(Default::default()))?;
+        if ports.is_empty() && route.named.is_some() {
+            doctor.check_stand_in(route.connect(Default::default()))?;
         }
         let row = |check: &Check| {
             let status = format!("{:?}", check.status).to_lowercase();

@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
+use device::board::LinkOptions;
+use device::flash::{Card, Found, probe_rs};
+use device::image;
+use device::profile::{Boot, Profile};
 use types::error::{Error, Result};
 
 use super::progress::Progress;
 use super::recovery::RecoveryArgs;
-use crate::flash::{Card, Found, probe_rs};
-use crate::image;
-use crate::profile::{Boot, Profile};
-use crate::target::board::LinkOptions;
 
 /// Get the firmware onto a board
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ impl Command {
     fn over_links(&self, profile: Option<&Profile>) -> Result<()> {
         let options = profile.map_or_else(LinkOptions::default, LinkOptions::for_profile);
         let baud = self.baud.unwrap_or(options.baud);
-        for starter in self.recovery.starters(&self.port, baud, profile)? {
+        for starter in self.recovery.recovery().starters(&self.port, baud, profile)? {
             let port = &starter.port;
             let mut bar = None;
             let mut progress = |bytes| {

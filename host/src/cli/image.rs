@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use device::image;
+use device::profile::Profile;
 use types::error::Result;
 
-use crate::profile::Profile;
-use crate::{image, output};
+use crate::output;
 
 /// Write the firmware as one bootable file
 #[derive(clap::Args)]

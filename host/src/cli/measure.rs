@@ -13,6 +13,7 @@ use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
 use crate::campaign::Bench;
 use crate::catalog::Catalog;
+use crate::destination::Destination;
 use crate::plan::Planner;
 use crate::report::forms::{self, Campaign};
 use crate::{isa, pipeline};
@@ -46,25 +47,28 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         let check = |set| self.forms.select(&Catalog::built_in(set)?).map(drop);
-        let catalog = self.forms.catalog.load_or(|| self.target.usual_set(check))?;
+        let mut destination = Destination::new(self.target.route()?);
+        let catalog = self.forms.catalog.load_or(|| destination.usual_set(check))?;
         isa::executable(catalog.header.isa)?;
         let mut forms = self.forms.select(&catalog)?;
         if let Some(shard) = &self.shard {
             forms = shard.pick(forms);
         }
-        let cores = self.target.for_each_core()?;
-        let campaigns = cores.iter().map(|target| self.campaign(target, &catalog, &forms));
+        let cores = destination.for_each_core()?;
+        let campaigns = cores.into_iter().map(|core| self.campaign(core, &catalog, &forms));
         forms::print_mode(&campaigns.collect::<Result<Vec<_>>>()?, self.format.format, self.mode)
     }
 
     fn campaign(
         &self,
-        target: &TargetArgs,
+        destination: Destination,
         catalog: &Catalog,
         forms: &[&Form],
     ) -> Result<Campaign> {
         let start = Instant::now();
-        let mut bench = self.runs.bench(target, catalog.header.isa, self.output.as_deref())?;
+        let (set, choices) = (catalog.header.isa, self.runs.choices()?);
+        let file = self.output.as_ref().map(|path| destination.campaign_file(path));
+        let mut bench = Bench::open(destination.connect(set)?, set, &choices, file.as_deref())?;
         let planner = bench.planner(self.forms.options());
         bench.check_state(planner.options.dit, None)?;
         let mut progress = Progress::new(forms.len(), "forms");
@@ -98,13 +102,13 @@ fn infer(bench: &mut Bench, catalog: &Catalog, planner: &Planner) -> Result<Pipe
         progress.advance(done);
     })?;
     drop(progress);
-    let after = bench.target.traffic();
+    let traffic = bench.target.traffic().since(before);
     eprintln!(
         "pipeline in {:.1} s; {} more bytes sent and {} received in {} round trips",
         start.elapsed().as_secs_f64(),
-        after.bytes_sent - before.bytes_sent,
-        after.bytes_received - before.bytes_received,
-        after.round_trips - before.round_trips
+        traffic.bytes_sent,
+        traffic.bytes_received,
+        traffic.round_trips
     );
     Ok(pipeline)
 }

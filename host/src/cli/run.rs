@@ -11,6 +11,8 @@ use types::{events, text};
 
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
+use crate::campaign::Bench;
+use crate::destination::Destination;
 use crate::isa;
 use crate::plan::listing;
 use crate::report::snippets;
@@ -75,13 +77,15 @@ impl Command {
         let (init, reset) = (inline(&self.init, "--init"), inline(&self.reset, "--reset"));
         let read = |set| Snippet::read(isa::executable(set)?, &main, init.as_ref(), reset.as_ref());
         let set = self.isa.or(listing::declared_set(&main.text, &main.origin)?);
-        let set = set.map_or_else(|| self.target.usual_set(|set| read(set).map(drop)), Ok)?;
+        let mut destination = Destination::new(self.target.route()?);
+        let set = set.map_or_else(|| destination.usual_set(|set| read(set).map(drop)), Ok)?;
         let mut snippets = read(set)?;
         self.give_names(&mut snippets)?;
-        let mut shown = [vec![events::INST_RETIRED], self.runs.events()?].concat();
+        let choices = self.runs.choices()?;
+        let mut shown = [&[events::INST_RETIRED], &choices.events[..]].concat();
         shown.extend((self.mode == Some(Mode::Uops)).then_some(events::OP_RETIRED));
 
-        let mut bench = self.runs.bench(&self.target, set, None)?;
+        let mut bench = Bench::open(destination.connect(set)?, set, &choices, None)?;
         let identity = bench.store.identity.clone();
         // The bench keeps a store of its own, so that code already in the campaign is timed afresh.
         let campaign = self.output.as_ref().map(|path| Store::resume(path, identity.clone()));

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
+use device::link::Port;
+use device::profile::Profile;
 use serde::Serialize;
 use types::error::{Error, Result};
 
 use super::target::TargetArgs;
-use crate::link::Port;
 use crate::output;
-use crate::profile::Profile;
 use crate::report::Document;
 use crate::survey::{self, CoreSurvey};
 
@@ -31,12 +31,13 @@ struct Body {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        let [port] = &self.target.port[..] else {
+        let route = self.target.route()?;
+        let [port] = &route.ports[..] else {
             return Err(Error::Input("a survey is of one board: give one --port".to_owned()));
         };
-        let options = self.target.link_options()?;
+        let options = route.link_options();
         let cores = survey::board(&Port::claim(port, options.baud)?, &options)?;
-        let profile = self.target.profile()?.map(|profile| profile.name);
+        let profile = route.profile()?.map(|profile| profile.name.clone());
         let body = Body {
             barebench: env!("CARGO_PKG_VERSION"),
             profile: profile.filter(|name| Profile::built_in().any(|known| known.name == *name)),

@@ -13,7 +13,7 @@ use types::experiment::InstructionSet;
 
 use super::{Against, Comparison, Side, Tolerance};
 use crate::isa;
-use crate::target::model::Model;
+use crate::model::Model;
 
 /// Ranking replays this many forms on each model.
 const SAMPLED_FORMS: usize = 160;

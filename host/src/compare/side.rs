@@ -13,8 +13,8 @@ use types::snippet::SnippetRecord;
 use types::timing::Timing;
 
 use crate::analyse::{self, Observation, Observations, SnippetResult};
+use crate::model::Model;
 use crate::store::Store;
-use crate::target::model::Model;
 
 /// Keeps every core busy, and progress visible.
 const REPLAYED_AT_ONCE: usize = 2048;

@@ -1,5 +1,8 @@
 //! What no simulated core has: silicon's sizes and noise, and a fused pair.
 
+use device::board::LinkOptions;
+use device::target::Target;
+use device::traffic::Traffic;
 use types::description::TargetDescription;
 use types::experiment::{Experiment, InstructionSet};
 use types::identity::Identity;
@@ -7,12 +10,10 @@ use types::outcome::Outcome;
 use types::timing::Timing;
 
 use super::*;
+use crate::model::Model;
 use crate::plan::{Options, Sizing};
+use crate::sim::Sim;
 use crate::store::Store;
-use crate::target::board::LinkOptions;
-use crate::target::model::Model;
-use crate::target::sim::Sim;
-use crate::target::{Target, Traffic};
 
 const CPU: &str = "cortex-a57";
 /// `aese` and `aesmc`, less their registers.

@@ -4,7 +4,6 @@ use types::description::{RunSizes, TargetDescription};
 use types::events;
 use types::experiment::{Experiment, Length};
 use types::key::Key;
-use types::timing::Timing;
 use types::trial::{Expected, MOST_UNROLLED_BYTES, Trial};
 
 use super::{Pace, Program, listing};
@@ -16,7 +15,7 @@ const SHORTER_BODY: u64 = 96;
 #[derive(Debug, Clone)]
 pub struct Sizing {
     /// Whether counts are noisy and the loop's exit costs cycles.
-    pub is_silicon: bool,
+    pub is_noisy: bool,
     /// The least number of instructions in the shorter body.
     pub shorter_body: u64,
     pub iterations: Option<u32>,
@@ -29,7 +28,7 @@ impl Sizing {
     pub fn for_silicon() -> Sizing {
         let events = events::WATCHED.to_vec();
         Sizing {
-            is_silicon: true,
+            is_noisy: true,
             shorter_body: SHORTER_BODY,
             iterations: None,
             repeats: None,
@@ -38,8 +37,7 @@ impl Sizing {
     }
 
     pub fn for_target(target: &TargetDescription) -> Sizing {
-        let mut sizing =
-            Sizing { is_silicon: target.timing == Timing::Pmu, ..Sizing::for_silicon() };
+        let mut sizing = Sizing { is_noisy: target.timing.is_noisy(), ..Sizing::for_silicon() };
         let RunSizes { body_instructions, iterations, repeats } = target.runs;
         sizing.shorter_body = body_instructions.map_or(SHORTER_BODY, |count| count.get().into());
         (sizing.iterations, sizing.repeats) = (iterations.map(Into::into), repeats.map(Into::into));
@@ -58,7 +56,7 @@ impl Sizing {
     /// How many more instructions the longer length must execute. On silicon the loop's exit
     /// differs between the lengths by tens of cycles, which these keep under half a percent.
     fn extra_instructions(&self, pace: Pace) -> u64 {
-        match (self.is_silicon, pace) {
+        match (self.is_noisy, pace) {
             (true, Pace::Issue) => 98_304,
             (true, Pace::Chain) => 24_576,
             (true, Pace::Slow) => 10_240,
@@ -98,7 +96,7 @@ impl Sizing {
             body: program.body.bytes.clone(),
             lengths: [length(copies), length(2 * copies)],
             iterations,
-            repeats: self.repeats.unwrap_or(if self.is_silicon { 5 } else { 1 }),
+            repeats: self.repeats.unwrap_or(if self.is_noisy { 5 } else { 1 }),
             state: program.state,
             fills: program.fills.clone(),
             mappings: program.mappings.clone(),

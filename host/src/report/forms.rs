@@ -200,7 +200,7 @@ fn by_figure(campaigns: &[Campaign]) -> Sheet {
             for (variant, figures) in result.cases() {
                 let bits = full(identity.vector_bits.map(f64::from));
                 let case = [
-                    identity.timing_name(),
+                    identity.timing.name(),
                     &identity.cpu,
                     &bits,
                     &result.opcode,

@@ -58,7 +58,7 @@ fn by_figure(identity: &Identity, results: &[SnippetResult]) -> Sheet {
 pub fn rows(identity: &Identity, results: &[SnippetResult], header: &[&str]) -> Vec<Vec<String>> {
     let row = |result: &SnippetResult, [figure, value, reason]: [String; 3]| {
         let cell = |column: &&str| match *column {
-            "timing" => identity.timing_name().to_owned(),
+            "timing" => identity.timing.name().to_owned(),
             "cpu" => identity.cpu.clone(),
             "isa" => identity.isa.to_string(),
             "vector_bits" => full(identity.vector_bits.map(f64::from)),

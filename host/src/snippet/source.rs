@@ -5,7 +5,6 @@ use types::error::{Blame, Error, Result};
 use types::experiment::{Fill, RunState};
 use types::identity::Identity;
 use types::outcome::{Fault, Place};
-use types::timing::Timing;
 
 use super::assembler::Assembler;
 use super::exegesis::Annotations;
@@ -152,7 +151,7 @@ impl Snippet {
             |starts: &str| self.program.body.lines.iter().any(|line| line.starts_with(starts));
         let may_forward =
             identity.is_llvm_model() && (has("st") || has("vst")) && (has("ld") || has("vld"));
-        let may_end_early = identity.timing == Timing::Pmu
+        let may_end_early = identity.timing.is_hardware()
             && ["sdiv", "udiv", "fdiv", "fsqrt", "vdiv", "vsqrt"].into_iter().any(has);
         let switches_mode =
             has("smstart") && self.program.body.lines.iter().any(|line| line.contains(", p"));

@@ -20,7 +20,7 @@ pub const HOME_POINTER: u64 = DATA_ADDRESS + HOME_OFFSET as u64;
 ///       body, `copies` times
 ///       tail
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Experiment {
     #[serde(with = "hex")]
     pub setup: Vec<u8>,
@@ -52,7 +52,7 @@ impl Experiment {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Length {
     pub copies: u16,
     /// Closes the loop. Its last instruction is the supervisor call that ends the run.

@@ -103,14 +103,6 @@ impl Identity {
         self.llvm_version.is_some()
     }
 
-    pub fn timing_name(&self) -> &'static str {
-        match self.timing {
-            Timing::Pmu => "pmu",
-            Timing::Instructions => "instructions",
-            Timing::Model => "model",
-        }
-    }
-
     /// One line that says what the figures are, and are not.
     pub fn headline(&self) -> String {
         let meaning = match (self.timing, &self.llvm_version) {
@@ -134,7 +126,7 @@ impl Identity {
         format!(
             "{}{clock}{set}{vectors}{conditions}; timing: {} ({meaning})",
             self.cpu,
-            self.timing_name()
+            self.timing.name()
         )
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use device::board::LinkOptions;
+use device::target::Target;
 use llvm::mc::Mc;
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
 use types::experiment::{Experiment, InstructionSet};
@@ -12,11 +14,10 @@ use types::trial::{MOST_UNROLLED_BYTES, Trial};
 use super::text::{element_between, mnemonic};
 use super::{A64, float};
 use crate::catalog::Catalog;
+use crate::connect;
 use crate::float::Format;
 use crate::isa::{Isa, Syntax};
 use crate::plan::{Options, Plan, Planner, Sizing, listing};
-use crate::target::Target;
-use crate::target::board::{Board, LinkOptions};
 
 fn catalog() -> Catalog {
     Catalog::built_in(InstructionSet::A64).unwrap()
@@ -140,7 +141,7 @@ fn check_floats(name: &str, body: &[String], registers: &Registers) -> usize {
 /// Runs the forms' chains on QEMU for as long as silicon would, and reads their registers.
 /// Gives the numbers of pointers and of floats that it checked.
 fn prove_values<'a>(forms: impl Iterator<Item = &'a Form>) -> [usize; 2] {
-    let mut board = Board::on_qemu("max", &LinkOptions::default()).unwrap();
+    let mut board = connect::on_qemu("max", &LinkOptions::default()).unwrap();
     let features = board.description().features.clone();
     let lengths =
         Options { vector_bits: Some(128), streaming_vector_bits: Some(128), ..Options::default() };

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use device::board::LinkOptions;
+use device::target::Target;
 use llvm::mc::Mc;
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
 use types::experiment::Experiment;
@@ -11,12 +13,11 @@ use types::trial::{MOST_UNROLLED_BYTES, Trial};
 use super::text::{block_length, mnemonic, types};
 use super::{A32, Arm32, T32};
 use crate::catalog::Catalog;
+use crate::connect;
 use crate::float::Format;
 use crate::isa::values::CHANGES_FORMAT;
 use crate::isa::{self, Isa, Syntax};
 use crate::plan::{Options, Plan, Planner, Sizing, listing};
-use crate::target::Target;
-use crate::target::board::{Board, LinkOptions};
 
 type Encoded = (String, Vec<u8>);
 
@@ -156,7 +157,7 @@ fn pointers_stay_in_the_data_and_floats_stay_normal_for_as_long_as_silicon_runs(
         "VPADDf",
     ];
     let catalog = Catalog::built_in(T32.set()).unwrap();
-    let mut board = Board::on_qemu("max", &LinkOptions::default()).unwrap();
+    let mut board = connect::on_qemu("max", &LinkOptions::default()).unwrap();
     let mut planner = planner(T32);
     planner.options.values = false;
     planner.sizing = Sizing { repeats: Some(1), events: Vec::new(), ..planner.sizing };
@@ -185,7 +186,7 @@ fn pointers_stay_in_the_data_and_floats_stay_normal_for_as_long_as_silicon_runs(
 /// One board takes hostile code in both sets, and then times A64 exactly.
 #[test]
 fn faults_and_endless_loops_are_contained() {
-    let mut board = Board::on_qemu("max", &LinkOptions::default()).unwrap();
+    let mut board = connect::on_qemu("max", &LinkOptions::default()).unwrap();
     let sizing = Sizing::for_target(board.description());
     let mut run = |isa: &dyn Isa, source: &str| {
         let mut program = isa.yardstick();

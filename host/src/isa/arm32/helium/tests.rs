@@ -1,3 +1,6 @@
+use device::board::LinkOptions;
+use device::profile::Profile;
+use device::target::Target;
 use llvm::mc::Mc;
 use types::experiment::{Experiment, InstructionSet};
 use types::outcome::Outcome;
@@ -5,12 +8,10 @@ use types::trial::Trial;
 
 use super::*;
 use crate::catalog::Catalog;
+use crate::connect;
 use crate::float::Format;
 use crate::isa::{self, Syntax};
 use crate::plan::{Options, Planner, Sizing, listing};
-use crate::profile::Profile;
-use crate::target::Target;
-use crate::target::board::{Board, LinkOptions};
 
 fn trials(is_wanted: impl Fn(&Form) -> bool, sizing: Sizing) -> Vec<Trial> {
     let isa = isa::of(InstructionSet::T32);
@@ -43,7 +44,7 @@ fn every_experiments_text_assembles_to_its_bytes() {
 #[test]
 fn floats_stay_normal_along_a_long_chain() {
     let profile = Profile::load("qemu-mps3-an547").unwrap();
-    let mut board = Board::emulate(&profile, &LinkOptions::default()).unwrap();
+    let mut board = connect::emulate(&profile, &LinkOptions::default()).unwrap();
     let sizing = Sizing { iterations: Some(4), ..Sizing::for_target(board.description()) };
     let names = ["vadd", "vsub", "vmul", "vfma", "vfms", "vfmas", "vcmla", "vcadd", "vmaxnmv"];
     let is_half = |form: &Form| {

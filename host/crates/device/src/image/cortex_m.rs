@@ -5,9 +5,10 @@ use std::ops::Range;
 use object::elf::{R_ARM_ABS32, R_ARM_THM_MOVT_ABS};
 use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{Endianness, Object, ObjectSection, RelocationFlags};
-use serde::Deserialize;
-use shared::cortex_m::{Action, CODE_BYTES, Chip, MOST_STEPS, RAM, SPARE_ADDRESS, Vernier};
+use shared::cortex_m::{Action, CODE_BYTES, MOST_STEPS, RAM, SPARE_ADDRESS, Vernier};
 use types::form::Field;
+
+use crate::microcontroller::{Microcontroller, Step};
 
 /// With its relocations.
 static ELF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cortex-m.elf"));
@@ -16,33 +17,6 @@ static ELF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cortex-m.elf"));
 const FLASH_ALIGNMENT: u32 = 1 << 16;
 /// No RAM or device lies this near the address that the image is linked at.
 const NEAR_FLASH: u32 = 1 << 24;
-
-/// The `[cortex_m]` table of a profile.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Microcontroller {
-    /// Where the core finds its vector table at reset.
-    pub flash_address: u32,
-    pub flash_bytes: u32,
-    /// As `probe-rs chip list` names it.
-    pub probe_rs_chip: Option<String>,
-    #[serde(default)]
-    pub startup: Vec<Step>,
-    pub chip: Chip,
-}
-
-/// Brings the bits of a register under `mask` to `value`.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Step {
-    pub address: u32,
-    /// Without one the whole register is written, and never read.
-    pub mask: Option<u32>,
-    pub value: u32,
-    /// The hardware is to set them, and the firmware only waits.
-    #[serde(default)]
-    pub wait: bool,
-}
 
 impl Step {
     fn words(&self) -> [u32; 4] {

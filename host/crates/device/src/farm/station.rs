@@ -9,7 +9,8 @@ use types::experiment::Experiment;
 use types::identity::Identity;
 use types::outcome::Outcome;
 
-use crate::target::{Target, Traffic};
+use crate::target::Target;
+use crate::traffic::Traffic;
 
 /// Past this, the fault is taken to be the board's, whatever it is given.
 const MOST_LOSSES_IN_A_ROW: usize = 24;

@@ -13,7 +13,7 @@ const IMAGES: [(&str, &str); 3] = [
 
 fn main() {
     for source in ["firmware", "linker", "shared", "Cargo.toml", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed=../{source}");
+        println!("cargo::rerun-if-changed=../../../{source}");
     }
     let out = PathBuf::from(variable("OUT_DIR"));
     // Not the outer build's folder, which is locked, yet one that checks and builds can share.
@@ -40,7 +40,7 @@ fn is_installed(target: &str) -> bool {
 
 fn build(binary: &str, target: &str, folder: &Path) -> PathBuf {
     let status = Command::new(variable("CARGO"))
-        .current_dir("../firmware")
+        .current_dir("../../../firmware")
         .args(["build", "--locked", "--profile", "firmware", "--bin", binary, "--target", target])
         .args((binary == "cortex-m").then_some("--features=cortex-m"))
         .arg("--target-dir")

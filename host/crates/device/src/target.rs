@@ -1,22 +1,12 @@
 //! Whatever runs experiments: code in, counts out.
 
-pub mod board;
-pub mod cortex_m;
-pub mod farm;
-mod features;
-pub mod model;
-pub mod qemu;
-mod selftest;
-pub mod sim;
-
-use std::ops::{Add, Sub};
-
-use serde::Serialize;
 use types::description::TargetDescription;
 use types::error::Result;
 use types::experiment::Experiment;
 use types::outcome::Outcome;
 use types::suspects::Suspects;
+
+use crate::traffic::Traffic;
 
 /// A target of several boards keeps each run of this many experiments on one of them, counting
 /// from the last time that it had answered all that it was offered.
@@ -43,30 +33,5 @@ pub trait Target: Send {
     /// What it knows of experiments that bring a board down, for a campaign to keep.
     fn suspects(&mut self) -> Option<&mut Suspects> {
         None
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Traffic {
-    pub bytes_sent: u64,
-    pub bytes_received: u64,
-    pub round_trips: u64,
-}
-
-impl Traffic {
-    fn combine(self, other: Traffic, operation: fn(u64, u64) -> u64) -> Traffic {
-        Traffic {
-            bytes_sent: operation(self.bytes_sent, other.bytes_sent),
-            bytes_received: operation(self.bytes_received, other.bytes_received),
-            round_trips: operation(self.round_trips, other.round_trips),
-        }
-    }
-
-    fn plus(self, other: Traffic) -> Traffic {
-        self.combine(other, u64::add)
-    }
-
-    fn since(self, earlier: Traffic) -> Traffic {
-        self.combine(earlier, u64::sub)
     }
 }

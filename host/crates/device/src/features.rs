@@ -166,7 +166,7 @@ fn events(identity: &CoreIdentity) -> BTreeSet<u16> {
 
 /// The events of this core that no register lists. An emulator reads 0 for them all.
 pub fn unlisted_events(cpu: &str) -> impl Iterator<Item = u16> {
-    let mut lines = include_str!("../../data/core-events.txt").lines();
+    let mut lines = include_str!("../data/core-events.txt").lines();
     let ranges = lines.find_map(|line| line.strip_prefix(cpu)?.strip_prefix(' ')).unwrap_or("");
     ranges.split_whitespace().flat_map(|range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));

@@ -5,7 +5,15 @@ use types::events::{BR_MIS_PRED, CPU_CYCLES, INST_RETIRED};
 use types::experiment::{Fill, Length, RunState};
 use types::outcome::{Counts, Fault, Place, Registers};
 
-use super::*;
+use super::session::{EMULATED_PATIENCE, greet_core};
+use super::{Board, LinkOptions, Unchecked, batch};
+use crate::flash::update;
+use crate::profile::Profile;
+use crate::target::Target;
+use crate::{image, qemu};
+use types::experiment::Experiment;
+use types::outcome::Outcome;
+use types::timing::Timing;
 
 const ADD: u32 = 0x9100_0400; // add x0, x0, #1
 const FINISH: u32 = 0xd400_0001; // svc #0
@@ -33,7 +41,7 @@ fn experiment(setup: &[u32], body: &[u32]) -> Experiment {
 }
 
 fn boot(cpu: &str) -> Board {
-    Board::on_qemu(cpu, &LinkOptions::default()).unwrap()
+    Unchecked::on_qemu(cpu, &LinkOptions::default()).unwrap().accept(Timing::Instructions)
 }
 
 fn outcome(board: &mut Board, experiment: &Experiment) -> Outcome {
@@ -231,7 +239,9 @@ fn arbitrary_replies_never_panic() {
 
 #[test]
 fn the_clock_is_measured_but_an_emulators_is_not_passed_on() {
-    let board = boot("cortex-a53");
+    let mut board = Unchecked::on_qemu("cortex-a53", &LinkOptions::default()).unwrap();
+    board.run(&experiment(&[], &[ADD]), std::time::Duration::from_secs(1)).unwrap();
+    let board = board.accept(Timing::Instructions);
     assert_eq!((board.clock.mhz(), board.description.clock_mhz), (Some(1000), None));
 }
 
@@ -248,16 +258,18 @@ fn the_firmware_replaces_itself_and_still_reaches_every_core() {
     let pi = Profile::load("qemu-raspi3b").unwrap();
     for mut profile in [virt(",virtualization=on,gic-version=3"), virt(",gic-version=2"), pi] {
         let on_core = |core| LinkOptions { core: Some(core), ..LinkOptions::default() };
-        let mut link = Board::emulate(&profile, &on_core(2)).unwrap().link;
-        // The first image says nothing of the board, and the second is told apart by its timing.
+        let mut link =
+            Unchecked::emulate(&profile, &on_core(2)).unwrap().accept(Timing::Instructions).link;
+        // The first image says nothing of the board, and the second says that it is simulated.
         profile.platform.made_of = shared::platform::Substance::Simulator;
         let images = [image::arm64().to_vec(), image::arm64_for(&profile).unwrap()];
-        for (image, timing) in images.iter().zip([Timing::Instructions, Timing::Model]) {
+        for (image, is_simulated) in images.iter().zip([false, true]) {
             greet_core(&mut link, None, EMULATED_PATIENCE).unwrap();
             update::update(&mut link, image, drop::<usize>).unwrap();
             for core in [3, 0, 2] {
-                let mut board = Board::connect(link, EMULATED_PATIENCE, &on_core(core)).unwrap();
-                assert_eq!(board.description.timing, timing);
+                let board = Unchecked::connect(link, EMULATED_PATIENCE, &on_core(core)).unwrap();
+                assert_eq!(board.is_simulated, is_simulated);
+                let mut board = board.accept(Timing::Instructions);
                 assert_eq!(counts(&mut board, &experiment(&[], &[ADD])).samples[0].cycles, 2);
                 link = board.link;
             }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use device::board::{Board, Unchecked};
 use types::error::Result;
 use types::events::INST_RETIRED;
 use types::experiment::{Experiment, InstructionSet, Length, RunState};
@@ -23,10 +24,19 @@ const TOLERANCE: f64 = 0.02;
 const ATTEMPTS: usize = 3;
 
 /// Runs one experiment under a timeout.
-pub type Runner<'a> = dyn FnMut(&Experiment, Duration) -> Result<Outcome> + 'a;
+type Runner<'a> = dyn FnMut(&Experiment, Duration) -> Result<Outcome> + 'a;
+
+/// The board, if its counters can be believed.
+pub fn pass(mut board: Unchecked) -> Result<Board> {
+    let (set, is_simulated) = (board.instruction_set(), board.is_simulated);
+    match run(set, is_simulated, &mut |experiment, timeout| board.run(experiment, timeout))? {
+        Ok(timing) => Ok(board.accept(timing)),
+        Err(cause) => Err(board.refuse(&cause)),
+    }
+}
 
 /// The inner error is why the board cannot be trusted.
-pub fn run(
+fn run(
     set: InstructionSet,
     is_simulated: bool,
     run: &mut Runner,
@@ -142,5 +152,15 @@ mod tests {
         assert!(verdict(0, 0, 0).unwrap_err().contains("does not advance; secure firmware"));
         assert!(verdict(1, 12, 0).unwrap_err().contains("prohibited event counting"));
         assert!(verdict(4, 4, 1).unwrap_err().contains("took 4.00 cycles"));
+    }
+
+    #[test]
+    fn a_clock_other_than_the_profiles_fails_the_self_test() {
+        let mut profile = device::profile::Profile::load("qemu-mps2-an386").unwrap();
+        let chip = &mut profile.cortex_m.as_mut().unwrap().chip;
+        chip.clock_hz = (chip.clock_hz.get() / 5).try_into().unwrap();
+        let board = Unchecked::emulate(&profile, &Default::default()).unwrap();
+        let error = pass(board).err().unwrap().to_string();
+        assert!(error.contains("a dependent add took"), "{error}");
     }
 }

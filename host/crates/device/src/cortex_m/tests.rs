@@ -8,10 +8,10 @@ use types::outcome::{Counts, Outcome, Place};
 use types::timing::Timing;
 
 use super::*;
-use crate::image::cortex_m::Step;
+use crate::board::{Board, LinkOptions, Unchecked};
+use crate::microcontroller::Step;
 use crate::profile::Profile;
 use crate::target::Target;
-use crate::target::board::{Board, LinkOptions};
 
 const MACHINES: [&str; 3] = ["qemu-mps2-an386", "qemu-mps2-an500", "qemu-mps3-an547"];
 const ADD: u16 = 0x3001; // adds r0, #1
@@ -47,7 +47,8 @@ fn experiment(setup: &[u16], body: &[u16]) -> Experiment {
 }
 
 fn boot(profile: &Profile, timeout: Duration) -> Board {
-    Board::emulate(profile, &LinkOptions { timeout: Some(timeout), ..Default::default() }).unwrap()
+    let options = LinkOptions { timeout: Some(timeout), ..Default::default() };
+    Unchecked::emulate(profile, &options).unwrap().accept(Timing::Instructions)
 }
 
 fn machines() -> impl Iterator<Item = Board> {
@@ -181,14 +182,14 @@ fn every_run_starts_from_the_same_state() {
 
 /// QEMU has an STM32F405, which shares the F446's flash address, RAM and USART. It runs at
 /// another speed and cannot remap its RAM.
-fn stm32f405(clock_hz: u32) -> Profile {
+fn stm32f405() -> Profile {
     let mut profile = Profile::load("nucleo-f446re").unwrap();
     let mut machine = Profile::load(MACHINES[0]).unwrap().qemu.unwrap();
     (machine.machine, machine.serial_port) = ("netduinoplus2".to_owned(), 1);
     profile.qemu = Some(machine);
     let chip = &mut profile.cortex_m.as_mut().unwrap().chip;
     chip.made_of = shared::platform::Substance::Emulator;
-    chip.clock_hz = clock_hz.try_into().unwrap();
+    chip.clock_hz = 168_000_000.try_into().unwrap();
     chip.placement.code_address = SPARE_ADDRESS;
     profile
 }
@@ -196,7 +197,7 @@ fn stm32f405(clock_hz: u32) -> Profile {
 #[test]
 fn the_nucleo_f446re_image_serves_on_its_nearest_emulated_chip() {
     // So long that SysTick takes two periods over it.
-    let mut board = boot(&stm32f405(168_000_000), Duration::from_millis(120));
+    let mut board = boot(&stm32f405(), Duration::from_millis(120));
     assert_eq!(cycles(outcome(&mut board, &[], &[ADD; 77])), 77);
     // subs r1, #1; bne .-2
     let count_down = [&point(1, 16_000_000)[..], &[0x3901, 0xd1fd]].concat();
@@ -215,12 +216,6 @@ fn the_start_up_steps_write_modify_and_wait() {
         step(Some(0xf0), 0x10, false),
         step(Some(0xfff), 0xb1d, true),
     ];
-    let mut board = Board::emulate(&profile, &LinkOptions::default()).unwrap();
+    let mut board = boot(&profile, Duration::from_millis(50));
     assert_eq!(cycles(outcome(&mut board, &[], &[ADD; 3])), 3);
-}
-
-#[test]
-fn a_clock_other_than_the_profiles_fails_the_self_test() {
-    let error = Board::emulate(&stm32f405(84_000_000), &LinkOptions::default()).err().unwrap();
-    assert!(error.to_string().contains("took 2.00 cycles"), "{error}");
 }

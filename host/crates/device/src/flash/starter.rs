@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use types::error::{Error, Result};
 
 use super::{Progress, power, uboot};
+use crate::flash::update;
 use crate::image;
 use crate::link::{Link, Port};
-use crate::target::board::update;
 
 /// Short enough to catch a countdown of no seconds, which looks for a key once.
 const BETWEEN_CALLS: Duration = Duration::from_millis(100);

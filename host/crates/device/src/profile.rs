@@ -9,7 +9,7 @@ use types::description::RunSizes;
 use types::error::{Error, Result};
 use types::{suggest, text};
 
-use crate::image::cortex_m::Microcontroller;
+use crate::microcontroller::Microcontroller;
 
 macro_rules! built_in {
     ($($name:literal),* $(,)?) => {

@@ -2,6 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use device::board::{Board, LinkOptions};
+use device::cortex_m;
+use device::profile::Profile;
+use device::target::Target;
+use device::traffic::Traffic;
 use types::description::TargetDescription;
 use types::error::Result;
 use types::events;
@@ -9,10 +14,8 @@ use types::experiment::{Experiment, InstructionSet};
 use types::outcome::Outcome;
 use types::timing::Timing;
 
-use super::board::{Board, LinkOptions};
-use super::model::Model;
-use super::{Target, Traffic, cortex_m};
-use crate::profile::Profile;
+use crate::connect;
+use crate::model::Model;
 
 /// Keeps progress visible and bounds what an interruption loses.
 const MOST_AT_ONCE: usize = 512;
@@ -28,8 +31,8 @@ impl Sim {
         let model = Model::new(cpu, set)?;
         let board = match cortex_m::emulator(&model.cpu) {
             // `max` has no MVE, and would run some of its encodings as NEON.
-            Some(name) => Board::emulate(&Profile::load(name)?, options)?,
-            None => Board::on_qemu("max", options)?,
+            Some(name) => connect::emulate(&Profile::load(name)?, options)?,
+            None => connect::on_qemu("max", options)?,
         };
         let mut description = TargetDescription {
             timing: Timing::Model,

@@ -21,7 +21,8 @@ use types::suspects::Suspects;
 
 use self::station::News;
 pub use self::station::Station;
-use super::{GROUP, Target, Traffic};
+use crate::target::{GROUP, Target};
+use crate::traffic::Traffic;
 
 /// About one batch.
 const LARGEST_SHARE: usize = 15 * GROUP;

@@ -15,12 +15,12 @@ use std::fmt::Display;
 use std::io;
 use std::time::{Duration, Instant};
 
+use line::Line;
 use shared::frame::{Damaged, Frame, Kind, Receiver, encoded_bytes};
 use types::error::{Error, Result};
 
 pub use self::port::Port;
-use crate::target::Traffic;
-use line::Line;
+use crate::traffic::Traffic;
 
 const LONGEST_FRAME_BYTES: usize = encoded_bytes(64 << 10);
 const CONSOLE_BYTES: usize = 2048;

@@ -2,15 +2,10 @@
 
 use std::sync::{Arc, LazyLock, Mutex};
 
-use types::identity::Identity;
-use types::trial::Trial;
+use types::timing::Timing;
 
 use super::*;
-use crate::campaign::Bench;
-use crate::isa;
-use crate::plan::Sizing;
-use crate::store::Store;
-use crate::target::board::{Board, LinkOptions};
+use crate::board::{LinkOptions, Unchecked};
 
 /// Says what goes wrong when a board is given these experiments, known by their `iterations`.
 type Mishap = Arc<dyn Fn(&[u32]) -> Option<Error> + Send + Sync>;
@@ -45,7 +40,8 @@ fn answer(number: u32) -> Outcome {
 
 fn fake(mishap: impl Fn(&[u32]) -> Option<Error> + Send + Sync + 'static) -> Fake {
     static REAL: LazyLock<TargetDescription> = LazyLock::new(|| {
-        Board::on_qemu("cortex-a53", &LinkOptions::default()).unwrap().description().clone()
+        let board = Unchecked::on_qemu("cortex-a53", &LinkOptions::default()).unwrap();
+        board.accept(Timing::Instructions).description().clone()
     });
     let description = REAL.clone();
     Fake { description, mishap: Arc::new(mishap), journal: Journal::default() }
@@ -64,13 +60,10 @@ fn station(board: &Fake, revives: bool) -> Station {
     Station::new("port", Box::new(board.clone()), Box::new(revive))
 }
 
-fn trials(count: u32) -> Vec<Trial> {
-    let program = isa::of(Default::default()).yardstick();
-    (0..count).map(|number| Sizing::for_silicon().trial_of(&program, 1, number)).collect()
-}
-
 fn run(farm: &mut Farm, count: u32) -> Result<Vec<Outcome>> {
-    farm.run_all(&trials(count).iter().map(|trial| &trial.experiment).collect::<Vec<_>>())
+    let experiments: Vec<_> =
+        (0..count).map(|iterations| Experiment { iterations, ..Experiment::default() }).collect();
+    farm.run_all(&experiments.iter().collect::<Vec<_>>())
 }
 
 fn answers(count: u32) -> Vec<Outcome> {
@@ -143,22 +136,4 @@ fn boards_of_different_kinds_are_refused() {
     other.description.revidr = Some(0x80);
     let refusal = Farm::new(vec![station(&one, false), station(&other, false)]).err().unwrap();
     assert!(refusal.exit_code() == 2 && refusal.to_string().contains("REVIDR"), "{refusal}");
-}
-
-#[test]
-fn a_campaign_resumed_by_hand_gets_past_the_experiment_that_hangs_the_board() {
-    let board = fake(|numbers| numbers.contains(&20).then(hang));
-    let (folder, trials) = (tempfile::tempdir().unwrap(), trials(50));
-    let resume = || {
-        let identity = Identity::of(&board.description, Default::default(), None)?;
-        let mut bench = Bench {
-            target: Box::new(Farm::new(vec![station(&board, false)])?),
-            store: Store::resume(&folder.path().join("campaign"), identity)?,
-            sizing: Sizing::for_silicon(),
-        };
-        bench.run(&trials.iter().collect::<Vec<_>>(), |_, _| Ok(()))?;
-        bench.store.observation(trials[20].key)
-    };
-    assert!((0..3).all(|_| resume().is_err()));
-    assert!(matches!(resume().unwrap().outcome, Outcome::Hung(_)));
 }

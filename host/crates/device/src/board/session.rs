@@ -1,0 +1,148 @@
+//! A board that has passed its self-test, and takes batches of experiments.
+
+use std::time::Duration;
+
+use shared::frame::Kind;
+use shared::handshake::{CoreIdentity, Limits};
+use shared::job::BatchHeader;
+use types::description::TargetDescription;
+use types::error::{Error, Result};
+use types::experiment::{Experiment, InstructionSet};
+use types::outcome::Outcome;
+use types::timing::Timing;
+
+use super::batch;
+use super::clock::Clock;
+use super::window::Window;
+use crate::link::Link;
+use crate::target::Target;
+use crate::traffic::Traffic;
+use crate::{features, image};
+
+const RUN_TIMEOUT: Duration = Duration::from_secs(1);
+/// An emulator's clock counts a nanosecond for each instruction, and runs slower than ours.
+const EMULATED_RUN_TIMEOUT: Duration = Duration::from_millis(50);
+const SIMULATED_RUN_TIMEOUT: Duration = Duration::from_micros(200);
+/// How long the firmware may stay silent, beyond the time that its work can take.
+pub(super) const PATIENCE: Duration = Duration::from_secs(3);
+/// An emulator shares its processor, and takes a hundred times as long over some instructions.
+pub(super) const EMULATED_PATIENCE: Duration = Duration::from_secs(30);
+const EMULATED_SLOWDOWN: u32 = 100;
+
+pub struct Board {
+    pub(super) link: Link,
+    pub(super) description: TargetDescription,
+    pub(super) limits: Limits,
+    pub(super) cores: u16,
+    pub(super) timeout: Option<Duration>,
+    pub(super) patience: Option<Duration>,
+    pub(super) clock: Clock,
+    pub(super) window: Window,
+    /// What ran at connection, and what came of it.
+    pub self_test: Vec<(Experiment, Outcome)>,
+}
+
+impl Board {
+    /// The first core of each kind, by number, with the kind's name.
+    pub fn kinds_of_core(mut self) -> Result<Vec<(u16, String)>> {
+        let patience = self.patience(Duration::ZERO);
+        let identities =
+            (0..self.cores).map(|core| greet_core(&mut self.link, Some(core), patience));
+        Ok(features::kinds_of_core(&identities.collect::<Result<Vec<_>>>()?))
+    }
+
+    pub fn runs_our_image(&self) -> bool {
+        self.link.build_id().is_some_and(|build| build == image::build_id())
+    }
+
+    /// The firmware gives a sign of life between runs, every half of the timeout.
+    fn patience(&self, timeout: Duration) -> Duration {
+        if self.description.timing.counts_instructions() {
+            self.patience.unwrap_or(EMULATED_PATIENCE) + timeout * EMULATED_SLOWDOWN
+        } else {
+            self.patience.unwrap_or(PATIENCE) + timeout * 2
+        }
+    }
+
+    /// Gives at least one outcome.
+    pub(super) fn run_batch(
+        &mut self,
+        experiments: &[&Experiment],
+        timeout: Duration,
+        measure_clock: bool,
+    ) -> Result<Vec<Outcome>> {
+        let timeout_us = timeout.as_nanos().div_ceil(1000) as u32;
+        let header = BatchHeader { timeout_us, measure_clock };
+        let events = &self.description.events;
+        let patience = self.patience(timeout);
+        let (reply, sent) = self.link.persist(|link| {
+            let offered = &experiments[..experiments.len().min(self.window.jobs)];
+            let (request, sent) = batch::encode(header, offered, events, self.limits)?;
+            let reply = link.attempt(Kind::Batch, &request, Kind::Reports, patience)?;
+            match reply {
+                Some(_) => self.window.grow(),
+                None => self.window.shrink_below(sent),
+            }
+            Ok(reply.map(|reply| (reply, sent)))
+        })?;
+        let (header, outcomes) = batch::decode(&reply, &experiments[..sent], events)
+            .ok_or_else(|| self.link.error("the firmware's reply does not fit the request"))?;
+        if let Some(warning) = header.clock_khz.and_then(|khz| self.clock.observe(khz))
+            && self.description.timing.is_hardware()
+        {
+            log::warn!("{warning}");
+        }
+        Ok(outcomes)
+    }
+}
+
+pub(super) fn greet_core(
+    link: &mut Link,
+    core: Option<u16>,
+    patience: Duration,
+) -> Result<CoreIdentity> {
+    link.core = core;
+    let identity = link.greet(patience)?;
+    match core {
+        Some(core) if core >= identity.cores => Err(Error::Input(format!(
+            "--core {core}: the board's cores are 0 to {}",
+            identity.cores.saturating_sub(1)
+        ))),
+        Some(core) if core != identity.core => {
+            Err(link.error(format!("core {core} did not start")))
+        }
+        _ => Ok(identity),
+    }
+}
+
+impl Target for Board {
+    fn description(&self) -> &TargetDescription {
+        &self.description
+    }
+
+    fn run_some(&mut self, experiments: &[&Experiment]) -> Result<Vec<Outcome>> {
+        if experiments.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_kernel_aarch32 = |experiment: &&Experiment| {
+            experiment.state.isa != InstructionSet::A64 && experiment.state.exception_level > 0
+        };
+        if experiments.iter().any(is_kernel_aarch32) {
+            return Err(Error::Input("A32 and T32 code runs only at EL0, unprivileged".into()));
+        }
+        let usual = match self.description.timing {
+            Timing::Pmu => RUN_TIMEOUT,
+            Timing::Instructions => EMULATED_RUN_TIMEOUT,
+            Timing::Model => SIMULATED_RUN_TIMEOUT,
+        };
+        self.run_batch(
+            experiments,
+            self.timeout.unwrap_or(usual),
+            self.description.timing.is_hardware(),
+        )
+    }
+
+    fn traffic(&self) -> Traffic {
+        self.link.traffic()
+    }
+}
