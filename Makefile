@@ -4,6 +4,7 @@ BAREBENCH := $(BUILD)/release/barebench
 # Large downloads for the checks outside CI.
 SOURCES ?= $(BUILD)/sources
 LLVM := $(SOURCES)/llvm
+CATALOGS := host/crates/codegen/data
 NODE_TOOLS := tests/browser/node_modules/.bin
 
 .PHONY: demo setup build test lint dist catalog
@@ -45,9 +46,9 @@ catalog: build
 	$(call dump,AArch64)
 	$(call dump,ARM)
 	$(call dump,CSKY)
-	$(BAREBENCH) catalog import $(SOURCES)/AArch64.json -o host/data/a64.jsonl
-	$(BAREBENCH) catalog import $(SOURCES)/ARM.json --isa a32 -o host/data/a32.jsonl
-	$(BAREBENCH) catalog import $(SOURCES)/ARM.json --isa t32 -o host/data/t32.jsonl
-	$(BAREBENCH) catalog import $(SOURCES)/CSKY.json -o host/data/csky.jsonl
+	$(BAREBENCH) catalog import $(SOURCES)/AArch64.json -o $(CATALOGS)/a64.jsonl
+	$(BAREBENCH) catalog import $(SOURCES)/ARM.json --isa a32 -o $(CATALOGS)/a32.jsonl
+	$(BAREBENCH) catalog import $(SOURCES)/ARM.json --isa t32 -o $(CATALOGS)/t32.jsonl
+	$(BAREBENCH) catalog import $(SOURCES)/CSKY.json -o $(CATALOGS)/csky.jsonl
 
 include tests/figures.mk

@@ -4,20 +4,17 @@
 
 mod analyse;
 mod campaign;
-mod catalog;
 mod cli;
 mod compare;
 mod doctor;
 
 mod export;
-mod float;
 mod gcc_type;
-
-mod isa;
 
 mod output;
 mod pipeline;
-mod plan;
+#[cfg(test)]
+mod planned_code;
 
 mod report;
 mod snippet;

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use codegen::catalog::Catalog;
+use codegen::isa::{self, Isa};
 use llvm::mc::Mc;
 use llvm::mca::{Mca, Totals};
 use rayon::prelude::*;
@@ -9,9 +11,6 @@ use types::error::{Error, Result};
 use types::experiment::{Experiment, InstructionSet};
 use types::outcome::{Counts, Fault, Outcome, Place, Sample};
 use types::{events, suggest};
-
-use crate::catalog::Catalog;
-use crate::isa::{self, Isa};
 
 /// A model has no noise, so past this many instructions the shorter length is scaled up instead.
 const MOST_SIMULATED: u64 = 384;

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
+use codegen::isa;
 use device::board::{Board, Unchecked};
 use types::error::Result;
 use types::events::INST_RETIRED;
 use types::experiment::{Experiment, InstructionSet, Length, RunState};
 use types::outcome::Outcome;
 use types::timing::Timing;
-
-use crate::isa;
 
 /// An instruction's encoding in A64, and in T32 for a core that has nothing else.
 type Words = [u32; 2];

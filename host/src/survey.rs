@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::LowerHex;
 use std::time::Duration;
 
+use codegen::catalog::Catalog;
+use codegen::options::Options;
 use device::board::{Board, LinkOptions};
 use device::link::Port;
 use device::target::Target;
@@ -18,9 +20,7 @@ use types::recipe::FormRecipe;
 use types::result::FormResult;
 
 use crate::campaign::{Bench, RunChoices};
-use crate::catalog::Catalog;
 use crate::connect;
-use crate::plan::Options;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::support::{barebench, json};
 
-const CATALOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../host/data/csky.jsonl");
+const CATALOG: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../host/crates/codegen/data/csky.jsonl");
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()

@@ -123,12 +123,12 @@ impl Observation {
 
 #[cfg(test)]
 mod tests {
+    use codegen::isa;
+    use codegen::plan::Sizing;
     use types::experiment::InstructionSet;
     use types::outcome::Sample;
 
     use super::*;
-    use crate::isa;
-    use crate::plan::Sizing;
 
     /// The yardstick on a quiet core, with one more misprediction at the longer length.
     fn observe(disturb: impl FnOnce(&mut Sample)) -> Result<Reading, String> {

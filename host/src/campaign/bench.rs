@@ -3,6 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 
+use codegen::isa;
+use codegen::plan::Sizing;
 use device::target::{GROUP, Target};
 use types::error::Result;
 use types::experiment::InstructionSet;
@@ -15,8 +17,6 @@ use types::timing::Timing;
 use types::trial::Trial;
 
 use crate::analyse::Observation;
-use crate::isa;
-use crate::plan::Sizing;
 use crate::store::Store;
 
 const ATTEMPTS: u8 = 3;

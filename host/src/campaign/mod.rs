@@ -6,6 +6,9 @@ mod noise_tests;
 #[cfg(test)]
 mod resume_tests;
 
+use codegen::isa;
+use codegen::options::Options;
+use codegen::plan::Planner;
 use types::error::{Error, Result};
 use types::form::Form;
 use types::identity::Identity;
@@ -13,8 +16,6 @@ use types::recipe::FormRecipe;
 use types::result::FormResult;
 
 pub use self::bench::{Bench, RunChoices};
-use crate::isa;
-use crate::plan::{Options, Planner};
 use crate::store::Selection;
 
 /// Bounds the plans held in memory, yet fills many exchanges with the target.

@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use codegen::catalog::Catalog;
+use codegen::options::Options;
+use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::target::Target;
 use device::traffic::Traffic;
@@ -16,8 +19,6 @@ use types::result::{Figures, FormResult, Status};
 use types::timing::Timing;
 
 use super::Bench;
-use crate::catalog::Catalog;
-use crate::plan::{Options, Sizing};
 use crate::sim::Sim;
 use crate::store::Store;
 

@@ -1,5 +1,7 @@
 //! Campaigns that are stopped and taken up again.
 
+use codegen::isa;
+use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::farm::{Farm, Station};
 use device::target::Target;
@@ -10,8 +12,7 @@ use types::experiment::Experiment;
 use types::outcome::Outcome;
 
 use super::{Bench, RunChoices};
-use crate::plan::Sizing;
-use crate::{connect, isa};
+use crate::connect;
 
 /// A board that is lost whenever it is given an experiment of 20 iterations.
 struct Frail(TargetDescription);

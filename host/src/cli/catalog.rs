@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
+use codegen::catalog::import::import;
 use types::error::Result;
 use types::experiment::InstructionSet;
 
 use super::choices;
-use crate::catalog::import::import;
 use crate::output;
 
 /// Work with catalogs of instruction forms

@@ -1,12 +1,14 @@
 use std::io::{self, Write};
 
+use codegen::isa;
+use codegen::options::Options;
+use codegen::plan::{Plan, Planner, Sizing};
+use codegen::program::listing;
 use serde::Serialize;
 use types::error::Result;
 use types::recipe::{Case, Refusal};
 
 use super::forms::FormArgs;
-use crate::isa;
-use crate::plan::{Options, Plan, Planner, Sizing, listing};
 use crate::report::{self, Document};
 
 /// Show the experiments behind a form's figures, as assembly that `run` accepts

@@ -2,10 +2,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use codegen::catalog::Catalog;
 use types::error::{Blame, Error, Result};
 use types::text;
 
-use crate::catalog::Catalog;
 use crate::export::{self, Settings, Source, Written};
 use crate::output;
 use crate::store::Store;

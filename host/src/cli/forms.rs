@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use codegen::catalog::Catalog;
+use codegen::options::Options;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 use types::form::Form;
 
 use super::choices;
-use crate::catalog::Catalog;
 use crate::gcc_type::Filter;
-use crate::plan::Options;
 
 #[derive(Args)]
 pub struct CatalogArgs {

@@ -1,6 +1,9 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use codegen::catalog::Catalog;
+use codegen::isa;
+use codegen::plan::Planner;
 use types::error::Result;
 use types::form::Form;
 use types::pipeline::Pipeline;
@@ -12,11 +15,9 @@ use super::progress::Progress;
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
 use crate::campaign::Bench;
-use crate::catalog::Catalog;
 use crate::destination::Destination;
-use crate::plan::Planner;
+use crate::pipeline;
 use crate::report::forms::{self, Campaign};
-use crate::{isa, pipeline};
 
 /// Find the latencies and throughput of instruction forms
 #[derive(clap::Args)]

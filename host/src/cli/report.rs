@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
 use clap::builder::{ArgPredicate, TypedValueParser};
+use codegen::catalog::glob;
 use globset::GlobMatcher;
 use types::error::{Error, Result};
 use types::result::{FormResult, Status};
 
 use super::choices;
 use super::forms::TypeArg;
-use crate::catalog::glob;
 use crate::gcc_type::Filter;
 use crate::output;
 use crate::report::forms::{self, Campaign};

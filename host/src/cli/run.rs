@@ -4,6 +4,8 @@ use std::process::ExitCode;
 
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
+use codegen::isa;
+use codegen::program::listing;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 use types::result::{Mode, Status};
@@ -13,8 +15,6 @@ use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
 use crate::campaign::Bench;
 use crate::destination::Destination;
-use crate::isa;
-use crate::plan::listing;
 use crate::report::snippets;
 use crate::snippet::{Snippet, Source};
 use crate::store::Store;

@@ -7,7 +7,7 @@ use types::error::Result;
 use types::events;
 
 use super::choices::seconds;
-use super::recovery::{self, RecoveryArgs};
+use super::recovery::RecoveryArgs;
 use crate::campaign::RunChoices;
 use crate::destination::{Core, Named, Route};
 

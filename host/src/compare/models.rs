@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use codegen::isa;
 use llvm::mc::Mc;
 use llvm::mca::Mca;
 use rayon::prelude::*;
@@ -12,7 +13,6 @@ use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 
 use super::{Against, Comparison, Side, Tolerance};
-use crate::isa;
 use crate::model::Model;
 
 /// Ranking replays this many forms on each model.

@@ -1,11 +1,11 @@
 //! The campaign's instructions as the LLVM in use knows them, for its versions rename opcodes.
 
+use codegen::isa;
 use llvm::mc::{Decoded, Mc};
 use types::error::Result;
 use types::result::FormResult;
 
 use super::Source;
-use crate::isa;
 
 pub struct Decoder {
     /// One for each dialect, the usual one first.

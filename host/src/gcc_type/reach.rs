@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use codegen::catalog::Catalog;
+use codegen::isa;
 use serde::Serialize;
 use types::error::Result;
 
 use super::rules::RULES;
-use crate::catalog::Catalog;
-use crate::isa;
 
 #[derive(Serialize)]
 pub struct Reach {

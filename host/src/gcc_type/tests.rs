@@ -1,6 +1,7 @@
+use codegen::catalog::Catalog;
+use codegen::isa;
+
 use super::*;
-use crate::catalog::Catalog;
-use crate::isa;
 
 #[test]
 fn every_instance_has_a_type_or_a_reason_for_none() {

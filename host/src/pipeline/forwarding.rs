@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use codegen::isa::Isa;
+use codegen::program::Pace;
 use types::error::Result;
 use types::form::File;
 use types::pipeline::Forwarding;
@@ -13,8 +15,6 @@ use types::result::{rounded, whole};
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::{MixForm, Path};
 use super::runner::{MixRunner, PlannedMix};
-use crate::isa::Isa;
-use crate::plan::Pace;
 
 /// For each kind of register. The round trips grow as the square of this.
 const MOST_GROUPS: usize = 32;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use codegen::program::Pace;
 use types::error::Result;
 use types::result::whole;
 use types::trial::MOST_UNROLLED_BYTES;
@@ -10,7 +11,6 @@ use types::trial::MOST_UNROLLED_BYTES;
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::{MixForm, Path};
 use super::runner::{MixRunner, PlannedMix};
-use crate::plan::Pace;
 
 const ORDER_LINKS: u32 = 12;
 const WIDTH_CANDIDATES: usize = 24;

@@ -1,5 +1,9 @@
 //! Pairs that a core may run as one instruction, which it does only when they are adjacent.
 
+use codegen::catalog::Catalog;
+use codegen::isa::Isa;
+use codegen::plan::Planner;
+use codegen::program::Pace;
 use types::error::Result;
 use types::form::{File, Operand};
 use types::pipeline::Fusion;
@@ -8,9 +12,6 @@ use types::result::{FormResult, Status, rounded};
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
 use super::runner::{MixRunner, PlannedMix};
-use crate::catalog::Catalog;
-use crate::isa::Isa;
-use crate::plan::{Pace, Planner};
 
 /// An opcode, and the variant to use.
 type Choice = (&'static str, Option<&'static str>);

@@ -1,12 +1,13 @@
 //! Writing a program in which several forms share the registers.
 
+use codegen::isa::{Goal, Isa};
+use codegen::plan::Rings;
+use codegen::program::{CodeTemplate, Line, Pace, Program, ProgramBuilder, Value};
 use shared::layout::{DATA_ADDRESS, DATA_BYTES};
 use types::experiment::RunState;
 use types::form::{Access, File, Operand};
 
 use super::mix_form::{MixForm, Path};
-use crate::isa::{CodeTemplate, Goal, Isa, Value};
-use crate::plan::{Line, Pace, Program, ProgramBuilder, Rings};
 
 /// Keeps one form's loads off another's stores, and off addresses 4 KiB from them.
 const POINTER_SPACING: u64 = 0x2c0;

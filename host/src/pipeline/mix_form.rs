@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use codegen::catalog::Catalog;
+use codegen::isa::{Goal, Subject};
+use codegen::plan::Planner;
+use codegen::program::{Closing, CodeTemplate, Pace};
 use types::error::{Error, Result};
 use types::form::{Access, File, Form, Instance, Operand};
 use types::recipe::MEMORY;
 use types::result::{Figures, FormResult, Kind, Latency, Status, whole};
 
 use super::runner::MixRunner;
-use crate::catalog::Catalog;
-use crate::isa::{Closing, CodeTemplate, Goal, Subject};
-use crate::plan::{Pace, Planner};
 
 pub struct MixForm {
     pub opcode: String,

@@ -19,6 +19,8 @@ mod tests;
 mod usage;
 mod validation;
 
+use codegen::catalog::Catalog;
+use codegen::plan::Planner;
 use types::error::{Error, Result};
 use types::pipeline::Pipeline;
 
@@ -26,8 +28,6 @@ use self::mix_form::MixForm;
 use self::pairing::Frame;
 use self::runner::MixRunner;
 use crate::campaign::Bench;
-use crate::catalog::Catalog;
-use crate::plan::Planner;
 
 /// No core is wider, though LLVM's models of some are as wide.
 const MOST_WIDTH: u32 = 16;

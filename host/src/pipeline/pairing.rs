@@ -9,6 +9,8 @@
 //!
 //! What `A` adds to the same frame without it is the delay from `A` to the first `B`.
 
+use codegen::isa::Isa;
+use codegen::program::Pace;
 use types::error::Result;
 use types::form::File;
 use types::pipeline::Pairing;
@@ -18,8 +20,6 @@ use super::families::{Family, grade};
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
 use super::runner::{MixRunner, MixTiming, PlannedMix};
-use crate::isa::Isa;
-use crate::plan::Pace;
 
 /// Even a core that can issue two dependent instructions at once is down to one a cycle by then.
 const LINKS: u32 = 4;

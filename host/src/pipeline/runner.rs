@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use codegen::isa::Isa;
+use codegen::program::{Pace, listing};
 use types::error::{Error, Result};
 use types::key::Key;
 use types::trial::Trial;
@@ -10,8 +12,6 @@ use super::mix_builder::{Mix, MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
 use super::usage::interleaved;
 use crate::campaign::Bench;
-use crate::isa::Isa;
-use crate::plan::{Pace, listing};
 
 /// A body holds whole rounds of a mix, and about this many instructions.
 const FEWEST_INSTRUCTIONS: u32 = 24;

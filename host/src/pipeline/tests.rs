@@ -1,5 +1,7 @@
 //! What no simulated core has: silicon's sizes and noise, and a fused pair.
 
+use codegen::options::Options;
+use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::target::Target;
 use device::traffic::Traffic;
@@ -11,7 +13,6 @@ use types::timing::Timing;
 
 use super::*;
 use crate::model::Model;
-use crate::plan::{Options, Sizing};
 use crate::sim::Sim;
 use crate::store::Store;
 

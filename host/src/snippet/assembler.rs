@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use codegen::isa::Isa;
+use codegen::program::{Code, Line};
 use llvm::mc::{Assembled, Mc};
 use regex::Regex;
 use shared::layout::CODE_BYTES;
 use types::error::{Error, Result};
 
 use super::layout::{self, DATA};
-use crate::isa::Isa;
-use crate::plan::{Code, Line};
 
 /// Puts the constants of `ldr r0, =value` where they do not run.
 const POOL_APART: &str = "\nb .Lbarebench_past_pool\n.ltorg\n.p2align 2\n.Lbarebench_past_pool:";

@@ -1,7 +1,7 @@
 //! Where the lines of a user's code lie, and where its branches lead.
 
-use crate::isa::Isa;
-use crate::plan::Code;
+use codegen::isa::Isa;
+use codegen::program::Code;
 
 /// Starts a line of constants, which is not an instruction.
 pub const DATA: &str = ".byte ";

@@ -6,6 +6,7 @@ mod layout;
 
 mod source;
 
+use codegen::program::Program;
 use types::error::{Error, Result};
 use types::events;
 use types::outcome::Outcome;
@@ -15,7 +16,6 @@ use types::trial::{Expected, Trial};
 pub use self::source::{Snippet, Source};
 use crate::analyse::SnippetResult;
 use crate::campaign::Bench;
-use crate::plan::Program;
 use crate::store::Store;
 
 /// Room for the loop's tail and for aligning its head.

@@ -1,5 +1,8 @@
 //! From the text that a user pastes to a program.
 
+use codegen::isa::Isa;
+use codegen::program::listing::{self, Listing};
+use codegen::program::{Pace, Program};
 use shared::layout::DATA_BYTES;
 use types::error::{Blame, Error, Result};
 use types::experiment::{Fill, RunState};
@@ -9,9 +12,6 @@ use types::outcome::{Fault, Place};
 use super::assembler::Assembler;
 use super::exegesis::Annotations;
 use super::layout;
-use crate::isa::Isa;
-use crate::plan::listing::{self, Listing};
-use crate::plan::{Pace, Program};
 
 /// Assembly, and the name by which errors know it.
 #[derive(Debug, Clone)]

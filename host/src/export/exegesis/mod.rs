@@ -2,6 +2,7 @@
 
 mod registers;
 
+use codegen::isa;
 use types::error::Result;
 use types::result::{Figures, Kind};
 use types::suggest;
@@ -11,7 +12,6 @@ use super::decode::{Decoder, Known};
 use super::text::{Text, one_line};
 use super::{Source, Written};
 use crate::analyse::cost;
-use crate::isa;
 
 /// A figure and what to say of it, or why there is none.
 type Figure = Result<(f64, String), String>;

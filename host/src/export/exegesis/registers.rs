@@ -96,7 +96,7 @@ impl RegisterNames {
         let (lines, names): (Vec<_>, Vec<_>) = each.unzip();
         let tool = &decoder.tools[0];
         let code = tool.assemble(&lines.join("\n"), "the list of registers")?;
-        let decoded = tool.disassemble(&crate::isa::of(set).split(&code))?;
+        let decoded = tool.disassemble(&codegen::isa::of(set).split(&code))?;
         let mut known = HashMap::from(["Reg:0", "Reg:"].map(|it| (it.into(), NO_REGISTER.into())));
         for (decoded, name) in decoded.into_iter().zip(names) {
             let mut operands = decoded.into_iter().flat_map(|decoded| decoded.operands);

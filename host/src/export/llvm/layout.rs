@@ -4,12 +4,12 @@
 
 use std::collections::HashMap;
 
+use codegen::catalog::Catalog;
+use codegen::isa;
 use types::error::Result;
 use types::form::{Form, Operand};
 
-use crate::catalog::Catalog;
 use crate::export::decode::Decoder;
-use crate::isa;
 
 #[derive(Debug, Default)]
 pub struct Layout<'a> {

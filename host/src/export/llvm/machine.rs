@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use codegen::catalog::Catalog;
 use types::result::{Kind, whole};
 
 use super::Model;
 use crate::analyse::cost;
-use crate::catalog::Catalog;
 use crate::export::text::{Text, words};
 
 /// The defaults of LLVM's `MCSchedModel`.

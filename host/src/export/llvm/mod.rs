@@ -7,6 +7,7 @@ mod target;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use codegen::catalog::Catalog;
 use types::error::Result;
 
 use self::classes::{Classes, Read, Write};
@@ -15,7 +16,6 @@ use super::decode::Decoder;
 use super::resources::{Pool, STAND_INS};
 use super::text::{Text, words};
 use super::{Source, Written};
-use crate::catalog::Catalog;
 
 struct Model<'a> {
     source: &'a Source,

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use codegen::program::listing::number;
+use codegen::program::mapping;
 use shared::layout::{DATA_BYTES, PAGE_BYTES};
 use types::experiment::{Fill, Mapping};
 
 use super::hex_digits;
-use crate::plan::listing::number;
-use crate::plan::mapping;
 
 #[derive(Default)]
 pub struct Memory {

@@ -3,12 +3,12 @@
 mod memory;
 mod registers;
 
+use codegen::isa::Isa;
+use codegen::program::listing::Listing;
 use types::error::{Error, Result};
 
 use self::memory::Memory;
 use self::registers::Registers;
-use crate::isa::Isa;
-use crate::plan::listing::Listing;
 
 pub struct Annotations {
     pub registers: Registers,

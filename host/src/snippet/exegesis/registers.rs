@@ -1,7 +1,8 @@
 //! `DEFREG`, `LIVEIN` and `LOOP-REGISTER`.
 
+use codegen::isa::{Bits, Isa, Preset, Role, Surroundings};
+
 use super::hex_digits;
-use crate::isa::{Bits, Isa, Preset, Role, Surroundings};
 
 pub struct Registers {
     isa: &'static dyn Isa,

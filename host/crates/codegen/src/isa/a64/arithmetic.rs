@@ -1,0 +1,122 @@
+//! Instructions that work on registers alone: their values, and how their chains close.
+
+use types::form::{File, Instance};
+
+use super::coder::{Coder, ZERO_FLAG};
+use super::text::{element, mnemonic};
+use super::{float, memory, system};
+use crate::isa::Goal;
+use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
+use crate::options::Options;
+use crate::program::{Closing, CodeTemplate, ProgramBuilder, Value};
+
+/// Four rows of ZA, the most that one index selects.
+const ZA_INDEX_STEP: u64 = 4;
+
+fn is_divide(name: &str) -> bool {
+    ["sdiv", "udiv", "sdivr", "udivr"].contains(&name)
+}
+
+fn is_multiply(name: &str) -> bool {
+    ["mul", "mla", "mls", "madd", "msub", "dot"].iter().any(|part| name.contains(part))
+        || ["mad", "msb"].contains(&name)
+}
+
+/// The general and vector operands that it reads, which for a divide are dividend and divisor.
+pub fn data_inputs(instance: &Instance) -> Vec<usize> {
+    let mut inputs = values::data_inputs(instance);
+    inputs.retain(|&index| !is_za_index(instance, index));
+    if mnemonic(&instance.text).ends_with("divr") {
+        inputs.reverse();
+    }
+    inputs
+}
+
+fn is_za_index(instance: &Instance, operand: usize) -> bool {
+    instance.text.contains(&format!("[w<{}>", instance.operands[operand].name))
+}
+
+pub fn variants(
+    instance: &Instance,
+    options: &Options,
+) -> Vec<(Option<&'static str>, ValuePolicy)> {
+    let name = mnemonic(&instance.text);
+    let is_float = float::is_float(instance);
+    let is_plain = !system::is_slow(name) && !name.starts_with("aut") && name != "movprfx";
+    let may_vary = is_plain && options.values && !data_inputs(instance).is_empty();
+    let has_early_exit = is_divide(name) || is_multiply(name) || values::is_iterative(name);
+    let may_be_subnormal = may_vary && is_float && float::reads_floats(name);
+    ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal)
+}
+
+pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTemplate {
+    let name = mnemonic(&instance.text);
+    let mut template = CodeTemplate {
+        values: vec![Value::of(0); instance.operands.len()],
+        ..CodeTemplate::default()
+    };
+    for (index, operand) in instance.operands.iter().enumerate() {
+        template.values[index] = match (operand.file, policy.operands) {
+            (File::Flags, _) => Value::of(ZERO_FLAG),
+            _ if is_za_index(instance, index) => Value { step: ZA_INDEX_STEP, ..Value::of(0) },
+            _ if name == "msr" => Value::of(0),
+            _ if system::is_maintenance(name)
+                || ["aut", "pac", "xpac"].iter().any(|start| name.starts_with(start)) =>
+            {
+                Value::of(memory::POINTER)
+            }
+            (_, Operands::Fast) => Value::of(0),
+            _ => Value::of(DENSE),
+        };
+    }
+    if float::is_float(instance) {
+        float::choose(instance, goal, policy.operands, &mut template);
+    } else if is_divide(name) {
+        let inputs = &data_inputs(instance);
+        let bytes = inputs.first().and_then(|&first| element(instance, first)).unwrap_or(8);
+        Operation { instance, inputs, goal, operands: policy.operands }
+            .choose_for_divide(bytes, &mut template);
+    }
+    policy.close(instance, goal, is_divide(name) || values::is_iterative(name), &mut template);
+    let is_scalar = instance.operands.iter().all(|operand| operand.file == File::General);
+    if name.ends_with("mulh") && is_scalar && policy.operands == Operands::Typical {
+        template.warning = goal.input().map(|_| values::SHRINKS.to_owned());
+    }
+    if name == "chkfeat" {
+        template.warning = Some(
+            "a core without FEAT_CHK, which no register reports, runs it as a no-op".to_owned(),
+        );
+    }
+    // Unrolled literal loads are four bytes apart, so some are not aligned.
+    template.is_bound = name.starts_with("ldr");
+    if let Some(from) = goal.input()
+        && template.closing == Closing::Direct
+        && instance.text.contains(&format!("p<{}>/", instance.operands[from].name))
+    {
+        template.warning =
+            Some("a chain through the governing predicate may not keep it true".to_owned());
+    }
+    template
+}
+
+pub fn bridge(
+    policy: ValuePolicy,
+    coder: Coder,
+    instance: &Instance,
+    builder: &mut ProgramBuilder,
+    goal: Goal,
+    registers: &[u8],
+    next: u8,
+) -> Result<(), String> {
+    let Goal::Latency { from, to } = goal else { return Err("it stores nothing".to_owned()) };
+    let (input, output) = (&instance.operands[from], &instance.operands[to]);
+    let bits = template(policy, instance, goal).values[from].bits;
+    if input.file != output.file {
+        return coder.cross(builder, (output.file, registers[to]), (input.file, next), bits);
+    }
+    // Every register of a tuple that the instruction overwrites needs its value back.
+    let held = if from == to { input.span(next).collect() } else { vec![next] };
+    held.into_iter()
+        .zip(output.span(registers[to]))
+        .try_for_each(|(next, result)| coder.hold(builder, input.file, result, next, bits))
+}

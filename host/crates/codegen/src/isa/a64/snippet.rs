@@ -1,0 +1,172 @@
+//! Harmless starting values for the registers of a user's snippet, and a register for its loop.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use types::form::File;
+
+use super::coder::Coder;
+use super::text::{element_between, mnemonic};
+use super::{A64, LINK_REGISTER, LOOP_COUNTER, SCRATCH, memory, ops};
+use crate::float::Format;
+use crate::isa::values::repeated;
+use crate::isa::{Surroundings, Syntax};
+use crate::program::{ProgramBuilder, Value};
+
+/// Registers that instructions use without naming them.
+const IMPLICIT: [u8; 4] = [15, 16, 17, LINK_REGISTER];
+
+/// What a snippet does with its registers.
+#[derive(Default)]
+struct Usage {
+    /// Each register, with the size of its elements where it first appears.
+    named: BTreeMap<(File, u8), Option<u32>>,
+    bases: BTreeSet<u8>,
+    indices: BTreeSet<(File, u8)>,
+    /// General registers that are stepped, by writeback or by an addition to themselves.
+    stepped: BTreeSet<u8>,
+    is_scalable: bool,
+}
+
+impl Usage {
+    fn of(lines: &[String]) -> Usage {
+        let mut usage = Usage::default();
+        for line in lines {
+            let address = line.find(" [").unwrap_or(line.len());
+            let mut previous = None;
+            for (place, mention) in A64.mentions(line).into_iter().enumerate() {
+                let (before, after) = (&line[..mention.digits.start], &line[mention.digits.end..]);
+                let file = match before.chars().last() {
+                    Some('x' | 'w') => File::General,
+                    Some('p' | 'n') => File::Predicate,
+                    Some('a') => File::Matrix,
+                    _ => File::Vector,
+                };
+                usage.is_scalable |=
+                    before.ends_with('z') || matches!(file, File::Predicate | File::Matrix);
+                let first = previous.filter(|_| mention.ends_range).unwrap_or(mention.number);
+                for number in first..=mention.number {
+                    usage.named.entry((file, number)).or_insert(element_between(before, after));
+                }
+                let steps_itself = ["add", "sub", "adds", "subs", "addvl"]
+                    .contains(&mnemonic(line))
+                    && place == 1
+                    && previous == Some(mention.number);
+                if before.ends_with(" [x") {
+                    usage.bases.insert(mention.number);
+                    usage.stepped.extend(
+                        (line.ends_with('!') || after.starts_with("], ")).then_some(mention.number),
+                    );
+                } else if mention.digits.start > address && !before.ends_with("[z") {
+                    usage.indices.insert((file, mention.number));
+                } else if file == File::General && (steps_itself || line.starts_with("inc")) {
+                    usage.stepped.insert(mention.number);
+                }
+                previous = Some(mention.number);
+            }
+        }
+        usage
+    }
+}
+
+pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
+    let (own_setup, usage) = (Usage::of(setup), Usage::of(looped));
+    let any_starts = |lines: &[String], starts: &[&str]| {
+        lines.iter().any(|line| starts.iter().any(|start| line.starts_with(start)))
+    };
+    let switches_mode = any_starts(looped, &["smstart"]);
+    let uses_za = looped.iter().any(|line| line.contains(" za") || line.contains("{za"));
+    let coder = Coder { is_scalable: usage.is_scalable };
+    let mut builder = ProgramBuilder::new(&A64);
+    // Entering streaming mode wipes the vectors, so it comes first. Entering again does nothing.
+    if setup.iter().any(|line| line == "smstart" || line == "smstart sm") {
+        builder.setup.push(ops::SMSTART_STREAMING.with([]));
+    } else if uses_za && !switches_mode && !any_starts(setup, &["smstart"]) {
+        builder.setup.push(ops::SMSTART.with([]));
+    }
+    let mut registers: Vec<_> =
+        usage.named.iter().map(|(&register, &bytes)| (register, bytes)).collect();
+    // The others get their values through the scratch register.
+    registers.sort_by_key(|&(register, _)| register == (File::General, SCRATCH));
+    for ((file, number), bytes) in registers {
+        let value = match file {
+            _ if usage.indices.contains(&(file, number)) => Value::of(0),
+            File::General => {
+                let walks = usage.bases.contains(&number) && usage.stepped.contains(&number);
+                Value {
+                    rewinds: walks && !own_setup.named.contains_key(&(file, number)),
+                    ..Value::of(memory::POINTER)
+                }
+            }
+            // `smstart` would wipe them, and a core may have them only after it.
+            _ if switches_mode => continue,
+            File::Predicate
+                if looped.iter().any(|line| line.contains(&format!("pn{number}")))
+                    && number >= 8 =>
+            {
+                builder.setup.push(ops::ptrue_counter(number));
+                continue;
+            }
+            _ => {
+                let format = bytes
+                    .filter(|&bytes| bytes > 1)
+                    .and_then(Format::of_size)
+                    .or(Format::of_size(4));
+                Value::of(format.map_or(0, |format| repeated(format.one(), format.bytes())))
+            }
+        };
+        coder.load(&mut builder, file, number, value);
+    }
+    let has_implicit = any_starts(looped, &["bl", "ret", "pac", "aut", "xpac", "chkfeat"]);
+    let is_free = |number: &u8| {
+        !(usage.named.contains_key(&(File::General, *number))
+            || has_implicit && IMPLICIT.contains(number))
+    };
+    // A function that the set-up defines may use any register that the set-up names.
+    let candidates =
+        (0..=LOOP_COUNTER).rev().chain(LOOP_COUNTER + 1..=LINK_REGISTER).filter(is_free);
+    let counter =
+        candidates.min_by_key(|&number| own_setup.named.contains_key(&(File::General, number)));
+    let used = (0..=LINK_REGISTER).filter(|number| !is_free(number)).collect();
+    let walking = usage.bases.intersection(&usage.stepped).copied().collect();
+    Surroundings { setup: builder.setup, reset: builder.reset, counter, used, walking }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn around(looped: &[&str]) -> Surroundings {
+        surround(&[], &looped.iter().map(|line| line.to_string()).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_loop_takes_a_register_that_the_snippet_leaves_alone() {
+        assert_eq!(around(&["add w28, w27, w0"]).counter, Some(26));
+        let all: Vec<_> = (0..31).map(|number| format!("mov x{number}, #1")).collect();
+        assert_eq!(surround(&[], &all[1..]).counter, Some(0));
+        assert_eq!(surround(&[], &all).counter, None);
+    }
+
+    #[test]
+    fn an_index_is_zero_and_a_walking_base_comes_back() {
+        let found =
+            around(&["ldr x0, [x1, x2]", "str x0, [x3], #8", "ldr x0, [x4]", "add x4, x4, #64"]);
+        assert!(found.setup.lines.contains(&"movz x2, #0x0".to_owned()));
+        let rewound: Vec<_> = found.reset.lines.iter().map(|line| &line[..7]).collect();
+        assert_eq!(rewound, ["movk x3", "movk x3", "movk x4", "movk x4"]);
+    }
+
+    #[test]
+    fn predicates_are_true_in_streaming_mode_and_as_counters() {
+        let looped = ["ld1w { z0.s }, p0/z, [x0]", "cntp x1, pn8.b, vlx2"].map(str::to_owned);
+        let lines = surround(&["smstart".to_owned()], &looped).setup.lines;
+        assert_eq!(lines[0], "smstart sm");
+        assert!(lines.ends_with(&["ptrue p0.b".to_owned(), "ptrue pn8.b".to_owned()]), "{lines:?}");
+    }
+
+    #[test]
+    fn a_vector_holds_ones_of_the_format_that_reads_it() {
+        let lines = around(&["fmul d0, d0, d0"]).setup.lines;
+        assert_eq!(lines, ["movz x27, #0x3ff0, lsl #48", "dup v0.2d, x27"]);
+    }
+}

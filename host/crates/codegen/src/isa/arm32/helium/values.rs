@@ -1,0 +1,98 @@
+//! What an MVE instruction's operands start with.
+
+use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
+use types::form::{Access, File, Instance};
+
+use super::thumb;
+use crate::float::Format;
+use crate::isa::Goal;
+use crate::isa::arm32::ops::Op;
+use crate::isa::arm32::text::{mnemonic, types};
+use crate::isa::arm32::{SCRATCH, T32};
+use crate::isa::values::{CHANGES_FORMAT, DENSE, repeated};
+use crate::program::{CodeTemplate, ProgramBuilder, Value};
+
+pub const TO_PREDICATE: Op = thumb("vmsr p0, {t}", 0xeeed_0a10);
+/// By the size of a lane: 1, 2 or 4 bytes.
+const COUNT_UP_BY_EIGHT: [Op; 3] = [
+    thumb("vidup.u8 q{t}, {n}, #8", 0xee01_0fef),
+    thumb("vidup.u16 q{t}, {n}, #8", 0xee11_0fef),
+    thumb("vidup.u32 q{t}, {n}, #8", 0xee21_0fef),
+];
+/// Where the count of a wrapping `viwdup` or `vdwdup` ends.
+const WRAP: u64 = 64;
+
+/// Whether the operand is a base or an offset.
+pub fn is_address(instance: &Instance, operand: usize) -> bool {
+    let hole = format!("<{}>", instance.operands[operand].name);
+    instance.text.split_once(" [").is_some_and(|(_, address)| address.contains(&hole))
+}
+
+/// Whether only some values of the operand are valid.
+pub fn is_constrained(instance: &Instance, operand: usize) -> bool {
+    let wraps = mnemonic(&instance.text).ends_with("wdup");
+    is_address(instance, operand) || wraps && instance.operands[operand].file == File::General
+}
+
+/// The format of the inputs, unless they are integers.
+pub fn float_format(instance: &Instance) -> Option<Format> {
+    let (_, bytes) = types(&instance.text).pop().filter(|&(letter, _)| letter == 'f')?;
+    Format::of_size(bytes)
+}
+
+pub fn template(instance: &Instance, goal: Goal) -> CodeTemplate {
+    let name = mnemonic(&instance.text);
+    let operands = &instance.operands;
+    // A sum stays put if one term, or one factor of a product in it, is too small to count.
+    let is_sum = ["add", "sub", "abd", "fm", "mla"].iter().any(|part| name.contains(part));
+    let small = (0..operands.len())
+        .rfind(|&index| operands[index].access == Access::Read && goal.input() != Some(index))
+        .filter(|_| is_sum);
+    let value = |index: usize| {
+        let operand = &operands[index];
+        let is_base = instance.text.contains(&format!(" [q<{}>", operand.name));
+        match (is_address(instance, index), operand.file, float_format(instance)) {
+            (true, File::General, _) => {
+                Value { rewinds: operand.access.writes(), ..Value::of(HOME_POINTER) }
+            }
+            (true, ..) => Value::of(if is_base { HOME_POINTER } else { 0 }),
+            _ if is_constrained(instance, index) => {
+                Value::of(if operand.access.writes() { 0 } else { WRAP })
+            }
+            (.., Some(format)) => {
+                let bits = if small == Some(index) { format.small() } else { format.one() };
+                Value::of(repeated(bits, format.bytes()))
+            }
+            _ => Value::of(DENSE),
+        }
+    };
+    // What a gather loads must serve as its next addresses. Offsets are zero, as memory is.
+    let pointers = Fill { offset: HOME_OFFSET, bytes: 64, word: repeated(HOME_POINTER, 4) };
+    let changes_format = name.starts_with("vcvt") && goal != Goal::Throughput;
+    CodeTemplate {
+        values: (0..operands.len()).map(value).collect(),
+        fills: instance.text.contains(" [q<").then_some(pointers).into_iter().collect(),
+        warning: changes_format.then(|| CHANGES_FORMAT.to_owned()),
+        ..CodeTemplate::default()
+    }
+}
+
+fn set_scratch(builder: &mut ProgramBuilder, value: u32) {
+    builder.scratch = None;
+    builder.setup.append(T32.move_immediate(SCRATCH, value).into_iter().collect());
+}
+
+pub fn activate_every_lane(builder: &mut ProgramBuilder) {
+    set_scratch(builder, 0xffff);
+    builder.setup.push(T32.op(TO_PREDICATE, [SCRATCH]));
+}
+
+/// Gives each lane of a gather or scatter an aligned address of its own, from `start` up.
+pub fn spread(builder: &mut ProgramBuilder, instance: &Instance, register: u8, start: Value) {
+    if register.is_multiple_of(4) {
+        let lane_bytes = types(&instance.text).pop().map_or(4, |(_, bytes)| bytes.min(4));
+        set_scratch(builder, start.bits as u32);
+        let count_up = COUNT_UP_BY_EIGHT[lane_bytes.ilog2() as usize];
+        builder.setup.push(T32.op(count_up, [register, SCRATCH]));
+    }
+}

@@ -1,0 +1,57 @@
+//! How a program is built from an instruction set.
+
+use types::experiment::HOME_POINTER;
+use types::form::{Form, Instance};
+use types::recipe::Refusal;
+
+use super::presets::Presets;
+use super::subject::Subject;
+use super::syntax::Syntax;
+use crate::options::Options;
+use crate::program::{Code, Program};
+
+pub trait Isa: Syntax + Presets {
+    /// The ways to time one instance: as it is, then under other conditions.
+    fn subjects(
+        &self,
+        form: &Form,
+        instance: &Instance,
+        options: &Options,
+    ) -> Result<Vec<Box<dyn Subject>>, Refusal>;
+
+    /// Starts the count. It leaves the flags alone.
+    fn start_loop(&self, counter: u8, iterations: u32) -> Code;
+
+    /// Goes back `loop_bytes` until the count ends, without touching the flags, then ends the run.
+    fn tail(&self, counter: Option<u8>, loop_bytes: usize) -> Code;
+
+    /// A chain that takes one cycle a link on every core.
+    fn yardstick(&self) -> Program;
+
+    /// What a user's snippet needs in order to run, given its disassembly.
+    fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings;
+
+    /// Eight bytes of pointers to the middle of the data area, for a snippet's memory.
+    fn pointers(&self) -> u64 {
+        HOME_POINTER
+    }
+
+    /// Why a snippet may not mean, once it is unrolled, what its author wrote.
+    fn doubts(&self, _snippet: &Program) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Code that gives a snippet's registers harmless values.
+#[derive(Debug, Default)]
+pub struct Surroundings {
+    /// Runs before the snippet's own set-up.
+    pub setup: Code,
+    /// Brings walking pointers back.
+    pub reset: Code,
+    /// A register that the snippet leaves alone.
+    pub counter: Option<u8>,
+    /// The general registers that it uses, and those of them that are pointers which it moves.
+    pub used: Vec<u8>,
+    pub walking: Vec<u8>,
+}

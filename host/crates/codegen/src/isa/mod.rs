@@ -1,0 +1,22 @@
+//! Everything that is particular to an instruction set, behind one seam.
+//!
+//! [`Syntax`] says how the set is written, [`Isa`] how a program is built from it, and a
+//! [`Subject`] what one instruction needs round it in order to be timed.
+
+pub mod a64;
+pub mod arm32;
+mod csky;
+mod interface;
+mod presets;
+mod sets;
+mod subject;
+mod syntax;
+mod text;
+mod text_only;
+pub mod values;
+
+pub use self::interface::{Isa, Surroundings};
+pub use self::presets::{Bits, Preset, Presets, Role};
+pub use self::sets::{ALL, executable, of};
+pub use self::subject::{Calibration, Goal, Subject};
+pub use self::syntax::{Mention, RegisterClass, Syntax};
