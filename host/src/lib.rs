@@ -2,14 +2,12 @@
 //!
 //! The product's interface is its command line and JSON, so [`main`] is all that is public.
 
-mod analyse;
 mod campaign;
 mod cli;
 mod compare;
 mod doctor;
 
 mod export;
-mod gcc_type;
 
 mod output;
 mod pipeline;
@@ -18,7 +16,6 @@ mod planned_code;
 
 mod report;
 mod snippet;
-mod store;
 
 mod connect;
 mod destination;

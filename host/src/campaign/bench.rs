@@ -6,6 +6,8 @@ use std::path::Path;
 use codegen::isa;
 use codegen::plan::Sizing;
 use device::target::{GROUP, Target};
+use results::analyse::Observation;
+use results::store::Store;
 use types::error::Result;
 use types::experiment::InstructionSet;
 use types::identity::Identity;
@@ -15,9 +17,6 @@ use types::record::Record;
 use types::suspects::Suspects;
 use types::timing::Timing;
 use types::trial::Trial;
-
-use crate::analyse::Observation;
-use crate::store::Store;
 
 const ATTEMPTS: u8 = 3;
 

@@ -9,6 +9,7 @@ mod resume_tests;
 use codegen::isa;
 use codegen::options::Options;
 use codegen::plan::Planner;
+use results::store::Selection;
 use types::error::{Error, Result};
 use types::form::Form;
 use types::identity::Identity;
@@ -16,7 +17,6 @@ use types::recipe::FormRecipe;
 use types::result::FormResult;
 
 pub use self::bench::{Bench, RunChoices};
-use crate::store::Selection;
 
 /// Bounds the plans held in memory, yet fills many exchanges with the target.
 const FORMS_AT_ONCE: usize = 512;

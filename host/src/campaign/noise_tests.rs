@@ -9,6 +9,7 @@ use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::target::Target;
 use device::traffic::Traffic;
+use results::store::Store;
 use shared::repeats::Repeats;
 use types::description::TargetDescription;
 use types::error::Result;
@@ -20,7 +21,6 @@ use types::timing::Timing;
 
 use super::Bench;
 use crate::sim::Sim;
-use crate::store::Store;
 
 const FORMS: [&str; 12] = [
     "ADDXrs",

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgGroup;
+use results::store::Store;
 use types::error::{Error, Result};
 use types::identity::Identity;
 
@@ -11,7 +12,6 @@ use crate::compare::models::Models;
 use crate::compare::{Against, Comparison, Side, Tolerance};
 use crate::model::Model;
 use crate::report::differences::Verdict;
-use crate::store::Store;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign
 #[derive(clap::Args)]

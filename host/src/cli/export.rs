@@ -3,12 +3,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use codegen::catalog::Catalog;
+use results::store::Store;
 use types::error::{Blame, Error, Result};
 use types::text;
 
 use crate::export::{self, Settings, Source, Written};
 use crate::output;
-use crate::store::Store;
 
 /// Write a campaign as a compiler's scheduling model, or for llvm-exegesis
 #[derive(clap::Args)]

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use codegen::catalog::Catalog;
 use codegen::options::Options;
+use results::gcc_type::Filter;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 use types::form::Form;
 
 use super::choices;
-use crate::gcc_type::Filter;
 
 #[derive(Args)]
 pub struct CatalogArgs {

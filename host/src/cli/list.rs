@@ -1,3 +1,4 @@
+use results::gcc_type;
 use serde::Serialize;
 use types::error::Result;
 use types::experiment::InstructionSet;
@@ -5,7 +6,6 @@ use types::form::{Access, File, Form};
 
 use super::FormatArg;
 use super::forms::{CatalogArgs, TypeArg};
-use crate::gcc_type;
 use crate::report::{Document, Sheet};
 
 /// List the instruction forms in the catalog

@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
+use results::store::Store;
 use types::error::{Error, Result};
 use types::recipe::FormRecipe;
-
-use crate::store::Store;
 
 /// Join campaigns from the same kind of core, such as shards
 #[derive(clap::Args)]

@@ -3,16 +3,16 @@ use std::path::PathBuf;
 use clap::builder::{ArgPredicate, TypedValueParser};
 use codegen::catalog::glob;
 use globset::GlobMatcher;
+use results::gcc_type::Filter;
+use results::store::Store;
 use types::error::{Error, Result};
 use types::result::{FormResult, Status};
 
 use super::choices;
 use super::forms::TypeArg;
-use crate::gcc_type::Filter;
 use crate::output;
 use crate::report::forms::{self, Campaign};
 use crate::report::{self, Format, html};
-use crate::store::Store;
 
 /// Show stored campaigns
 #[derive(clap::Args)]

@@ -6,6 +6,7 @@ use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use codegen::isa;
 use codegen::program::listing;
+use results::store::Store;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 use types::result::{Mode, Status};
@@ -17,7 +18,6 @@ use crate::campaign::Bench;
 use crate::destination::Destination;
 use crate::report::snippets;
 use crate::snippet::{Snippet, Source};
-use crate::store::Store;
 
 /// Time your own assembly
 #[derive(clap::Args)]

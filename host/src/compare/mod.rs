@@ -7,6 +7,7 @@ mod tolerance;
 
 use std::collections::BTreeMap;
 
+use results::store::Store;
 use serde::Serialize;
 use types::error::Result;
 use types::key::Key;
@@ -15,7 +16,6 @@ use types::result::{Kind, Status, rounded};
 pub use self::side::Side;
 use self::side::{Figure, Findings, Item, Quantity};
 pub use self::tolerance::Tolerance;
-use crate::store::Store;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Comparison {

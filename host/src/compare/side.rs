@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use results::analyse::{self, Observation, Observations, SnippetResult};
+use results::store::Store;
 use serde::Serialize;
 use types::error::Result;
 use types::identity::Identity;
@@ -12,9 +14,7 @@ use types::result::{Figures, Kind, Status};
 use types::snippet::SnippetRecord;
 use types::timing::Timing;
 
-use crate::analyse::{self, Observation, Observations, SnippetResult};
 use crate::model::Model;
-use crate::store::Store;
 
 /// Keeps every core busy, and progress visible.
 const REPLAYED_AT_ONCE: usize = 2048;

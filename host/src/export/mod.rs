@@ -9,6 +9,7 @@ mod text;
 
 use std::collections::HashMap;
 
+use results::store::Store;
 use types::error::Result;
 use types::identity::Identity;
 use types::pipeline::{Forwarding, Group, Pipeline};
@@ -16,7 +17,6 @@ use types::recipe::FormRecipe;
 use types::result::{FormResult, Status};
 
 use self::text::Text;
-use crate::store::Store;
 
 /// What the user says of the core, beside the campaign. Each is a flag of `export`.
 #[derive(Debug, Default)]

@@ -1,10 +1,10 @@
 //! What an instruction occupies: the inferred pipes, or else stand-ins that give its throughput.
 
+use results::analyse::cost::Rate;
 use types::pipeline::{Group, Pairing};
 use types::result::{Figures, whole};
 
 use super::Source;
-use crate::analyse::cost::Rate;
 
 /// Units of which any one will do.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

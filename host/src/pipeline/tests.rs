@@ -5,6 +5,7 @@ use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::target::Target;
 use device::traffic::Traffic;
+use results::store::Store;
 use types::description::TargetDescription;
 use types::experiment::{Experiment, InstructionSet};
 use types::identity::Identity;
@@ -14,7 +15,6 @@ use types::timing::Timing;
 use super::*;
 use crate::model::Model;
 use crate::sim::Sim;
-use crate::store::Store;
 
 const CPU: &str = "cortex-a57";
 /// `aese` and `aesmc`, less their registers.

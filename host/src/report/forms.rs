@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use results::analyse::{SnippetResult, members};
 use serde::Serialize;
 use types::error::Result;
 use types::events;
@@ -10,7 +11,6 @@ use types::pipeline::Pipeline;
 use types::result::{Figures, FormResult, Kind, Latency, Mode, Status, brief};
 
 use super::{Document, Format, Sheet, full};
-use crate::analyse::{SnippetResult, members};
 
 pub struct Campaign {
     pub identity: Identity,

@@ -1,10 +1,10 @@
 //! The results of `run`.
 
+use results::analyse::SnippetResult;
 use types::error::Result;
 use types::identity::Identity;
 
 use super::{Document, Format, Sheet, full};
-use crate::analyse::SnippetResult;
 
 pub fn print(identity: &Identity, results: &[SnippetResult], format: Format) -> Result<()> {
     let documents: Vec<_> =

@@ -7,6 +7,8 @@ mod layout;
 mod source;
 
 use codegen::program::Program;
+use results::analyse::SnippetResult;
+use results::store::Store;
 use types::error::{Error, Result};
 use types::events;
 use types::outcome::Outcome;
@@ -14,9 +16,7 @@ use types::snippet::SnippetRecord;
 use types::trial::{Expected, Trial};
 
 pub use self::source::{Snippet, Source};
-use crate::analyse::SnippetResult;
 use crate::campaign::Bench;
-use crate::store::Store;
 
 /// Room for the loop's tail and for aligning its head.
 const FRAME_BYTES: usize = 512;

@@ -3,6 +3,7 @@
 mod registers;
 
 use codegen::isa;
+use results::analyse::cost;
 use types::error::Result;
 use types::result::{Figures, Kind};
 use types::suggest;
@@ -11,7 +12,6 @@ use self::registers::RegisterNames;
 use super::decode::{Decoder, Known};
 use super::text::{Text, one_line};
 use super::{Source, Written};
-use crate::analyse::cost;
 
 /// A figure and what to say of it, or why there is none.
 type Figure = Result<(f64, String), String>;

@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analyse::cost::Rate;
+use results::analyse::cost::Rate;
+
 use crate::export::resources::{Pool, STAND_INS, Usage};
 use crate::export::text::Text;
 

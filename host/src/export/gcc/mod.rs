@@ -5,11 +5,12 @@ mod reservations;
 
 use std::collections::BTreeMap;
 
+use results::gcc_type;
+
 use self::automata::Automata;
 use self::reservations::Reservation;
 use super::text::{Text, words};
 use super::{Source, Written};
-use crate::gcc_type;
 
 /// For a type with no result that a chain can time.
 const ASSUMED_LATENCY: u32 = 1;

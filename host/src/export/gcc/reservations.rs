@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use results::analyse::cost;
+use results::analyse::members::{self, Member};
+use results::gcc_type;
 use types::result::Figures;
 
-use crate::analyse::cost;
-use crate::analyse::members::{self, Member};
 use crate::export::Source;
 use crate::export::resources::Usage;
-use crate::gcc_type;
 
 /// GCC's test for a result that reaches only the accumulator.
 const ACCUMULATOR: &str = "aarch_accumulator_forwarding";

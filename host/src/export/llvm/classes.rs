@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use results::analyse::cost::{self, Output, Rate};
 use types::result::{Figures, FormResult, Kind, brief};
 
 use super::layout::Layout;
-use crate::analyse::cost::{self, Output, Rate};
 use crate::export::Source;
 use crate::export::decode::Known;
 use crate::export::resources::Usage;

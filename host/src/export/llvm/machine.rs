@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use codegen::catalog::Catalog;
+use results::analyse::cost;
 use types::result::{Kind, whole};
 
 use super::Model;
-use crate::analyse::cost;
 use crate::export::text::{Text, words};
 
 /// The defaults of LLVM's `MCSchedModel`.

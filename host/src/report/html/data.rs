@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
+use results::analyse::SnippetResult;
+use results::store::Store;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use types::error::Result;
@@ -20,9 +22,7 @@ use types::result::{Figures, FormResult, Status, brief};
 use types::snippet::SnippetRecord;
 
 use super::Admits;
-use crate::analyse::SnippetResult;
 use crate::report::forms::{figure, latencies};
-use crate::store::Store;
 
 const FORMS_A_PART: usize = 64;
 const DEFLATE_LEVEL: u8 = 4;

@@ -15,7 +15,7 @@ use types::suggest;
 
 use self::rules::RULES;
 
-const NO_RULE: &str = "no rule gives it a GCC type";
+pub const NO_RULE: &str = "no rule gives it a GCC type";
 
 /// GCC 12's name for the type of `asm`, an instance of `opcode`, or why it has none.
 pub fn of(set: InstructionSet, opcode: &str, asm: &str) -> Result<&'static str, &'static str> {

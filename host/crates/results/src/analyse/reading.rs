@@ -123,17 +123,20 @@ impl Observation {
 
 #[cfg(test)]
 mod tests {
-    use codegen::isa;
-    use codegen::plan::Sizing;
-    use types::experiment::InstructionSet;
+    use types::experiment::Length;
     use types::outcome::Sample;
 
     use super::*;
 
     /// The yardstick on a quiet core, with one more misprediction at the longer length.
     fn observe(disturb: impl FnOnce(&mut Sample)) -> Result<Reading, String> {
-        let trial = Sizing::for_silicon().trial(&isa::of(InstructionSet::A64).yardstick());
-        let passes = trial.experiment.extra_copies();
+        let experiment = Experiment {
+            lengths: [96, 192].map(|copies| Length { copies, tail: Vec::new() }),
+            iterations: 256,
+            events: events::WATCHED.to_vec(),
+            ..Experiment::default()
+        };
+        let passes = experiment.extra_copies();
         let sample = |length: u64| Sample {
             cycles: 700 + length * passes,
             spread: 2,
@@ -148,8 +151,8 @@ mod tests {
         disturb(&mut samples[1]);
         let outcome = Outcome::Counted(Counts { samples, registers: None });
         Observation {
-            experiment: trial.experiment,
-            expected: trial.expected,
+            experiment,
+            expected: Expected { retired: Some(1), is_quiet: true },
             outcome,
             yardstick: None,
         }

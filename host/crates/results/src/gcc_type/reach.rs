@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use codegen::catalog::Catalog;
-use codegen::isa;
 use serde::Serialize;
 use types::error::Result;
+use types::experiment::InstructionSet;
+use types::form::Form;
 
 use super::rules::RULES;
 
@@ -19,14 +19,12 @@ pub struct Reach {
     pub reason: Option<String>,
 }
 
-/// Every type, over the built-in catalogs.
-pub fn all() -> Result<Vec<Reach>> {
+/// Every type, over the forms that `catalog` gives for each instruction set that GCC has types for.
+pub fn all(catalog: impl Fn(InstructionSet) -> Result<Vec<Form>>) -> Result<Vec<Reach>> {
     let mut counts = BTreeMap::<_, BTreeMap<_, _>>::new();
     let mut twins = BTreeMap::new();
-    let sets = isa::ALL.iter().map(|isa| isa.set());
-    for set in sets.filter(|&set| RULES.families(set).next().is_some()) {
-        let catalog = Catalog::built_in(set)?;
-        for name in catalog.forms.iter().flat_map(|form| super::of_form(set, form)) {
+    for set in [InstructionSet::A64, InstructionSet::A32, InstructionSet::T32] {
+        for name in catalog(set)?.iter().flat_map(|form| super::of_form(set, form)) {
             *counts.entry(name).or_default().entry(set.to_string().to_lowercase()).or_default() +=
                 1;
         }

@@ -1,29 +1,4 @@
-use codegen::catalog::Catalog;
-use codegen::isa;
-
 use super::*;
-
-#[test]
-fn every_instance_has_a_type_or_a_reason_for_none() {
-    let mut missed = Vec::new();
-    for set in isa::ALL.map(|isa| isa.set()) {
-        if RULES.families(set).next().is_none() {
-            continue;
-        }
-        for form in Catalog::built_in(set).unwrap().forms {
-            let texts = form.instances.iter().map(|instance| instance.example().0);
-            missed.extend(texts.filter(|asm| of(set, &form.opcode, asm) == Err(NO_RULE)));
-        }
-    }
-    assert!(missed.is_empty(), "{missed:#?}");
-}
-
-#[test]
-fn every_type_has_forms_or_a_reason_for_none() {
-    let all = reach::all().unwrap();
-    let unexplained = all.iter().filter(|it| it.forms.is_empty() && it.reason.is_none());
-    assert_eq!(unexplained.map(|it| it.name).collect::<Vec<_>>(), [""; 0]);
-}
 
 /// The answers are those of the patterns in GCC 12's arm.md, vfp.md, neon.md and mve.md.
 #[test]
