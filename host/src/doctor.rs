@@ -8,13 +8,12 @@ use device::link::{Link, Port};
 use device::target::Target;
 use device::{image, qemu};
 use llvm::Tool;
+use measure::connect;
 use serde::Serialize;
 use types::description::TargetDescription;
 use types::error::{Error, Result};
 use types::events;
 use types::outcome::Outcome;
-
-use crate::connect;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_AT_OTHER_RATES: Duration = Duration::from_millis(700);

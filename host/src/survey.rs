@@ -9,6 +9,8 @@ use codegen::options::Options;
 use device::board::{Board, LinkOptions};
 use device::link::Port;
 use device::target::Target;
+use measure::campaign::{Bench, RunChoices};
+use measure::connect;
 use serde::Serialize;
 use shared::handshake;
 use types::error::{Error, Result};
@@ -18,9 +20,6 @@ use types::key::Key;
 use types::outcome::Outcome;
 use types::recipe::FormRecipe;
 use types::result::FormResult;
-
-use crate::campaign::{Bench, RunChoices};
-use crate::connect;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgGroup;
+use measure::model::Model;
 use results::store::Store;
 use types::error::{Error, Result};
 use types::identity::Identity;
@@ -10,7 +11,6 @@ use super::FormatArg;
 use super::progress::Progress;
 use crate::compare::models::Models;
 use crate::compare::{Against, Comparison, Side, Tolerance};
-use crate::model::Model;
 use crate::report::differences::Verdict;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign

@@ -4,6 +4,9 @@ use std::time::Instant;
 use codegen::catalog::Catalog;
 use codegen::isa;
 use codegen::plan::Planner;
+use measure::campaign::Bench;
+use measure::destination::Destination;
+use measure::pipeline;
 use types::error::Result;
 use types::form::Form;
 use types::pipeline::Pipeline;
@@ -14,9 +17,6 @@ use super::forms::FormArgs;
 use super::progress::Progress;
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
-use crate::campaign::Bench;
-use crate::destination::Destination;
-use crate::pipeline;
 use crate::report::forms::{self, Campaign};
 
 /// Find the latencies and throughput of instruction forms

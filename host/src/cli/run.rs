@@ -6,6 +6,9 @@ use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use codegen::isa;
 use codegen::program::listing;
+use measure::campaign::Bench;
+use measure::destination::Destination;
+use measure::snippet::{Snippet, Source};
 use results::store::Store;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
@@ -14,10 +17,7 @@ use types::{events, text};
 
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
-use crate::campaign::Bench;
-use crate::destination::Destination;
 use crate::report::snippets;
-use crate::snippet::{Snippet, Source};
 
 /// Time your own assembly
 #[derive(clap::Args)]

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use clap::{Args, value_parser};
+use measure::campaign::RunChoices;
+use measure::destination::{Core, Named, Route};
 use types::error::Result;
 use types::events;
 
 use super::choices::seconds;
 use super::recovery::RecoveryArgs;
-use crate::campaign::RunChoices;
-use crate::destination::{Core, Named, Route};
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]

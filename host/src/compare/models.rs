@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use codegen::isa;
 use llvm::mc::Mc;
 use llvm::mca::Mca;
+use measure::model::Model;
 use rayon::prelude::*;
 use serde::Serialize;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 
 use super::{Against, Comparison, Side, Tolerance};
-use crate::model::Model;
 
 /// Ranking replays this many forms on each model.
 const SAMPLED_FORMS: usize = 160;

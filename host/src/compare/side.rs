@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use measure::model::Model;
 use results::analyse::{self, Observation, Observations, SnippetResult};
 use results::store::Store;
 use serde::Serialize;
@@ -13,8 +14,6 @@ use types::recipe::{Case, FormRecipe, Microbenchmark};
 use types::result::{Figures, Kind, Status};
 use types::snippet::SnippetRecord;
 use types::timing::Timing;
-
-use crate::model::Model;
 
 /// Keeps every core busy, and progress visible.
 const REPLAYED_AT_ONCE: usize = 2048;
