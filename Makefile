@@ -32,7 +32,7 @@ lint:
 	$(CARGO) clippy --locked -p barebench-firmware --bin cortex-m --features cortex-m --target thumbv7m-none-eabi -- -D warnings
 	shellcheck scripts/*.sh .ci/run
 	$(NODE_TOOLS)/tsc --project tests/browser
-	$(NODE_TOOLS)/eslint --config tests/browser/eslint.config.js host/src/report/html tests/browser
+	$(NODE_TOOLS)/eslint --config tests/browser/eslint.config.js host/crates/present/src/report/html tests/browser
 
 dist: build
 	scripts/dist.sh $(BAREBENCH) $(BUILD)/dist

@@ -3,15 +3,7 @@
 //! The product's interface is its command line and JSON, so [`main`] is all that is public.
 
 mod cli;
-mod compare;
 mod doctor;
-
-mod export;
-
-mod output;
-
-mod report;
-
 mod survey;
 
 pub use cli::main;

@@ -1,10 +1,10 @@
 use device::board::LinkOptions;
 use device::profile::{Boot, Checked, Profile};
+use present::report::{self, Document, Sheet};
 use serde_json::json;
 use types::error::Result;
 
 use super::FormatArg;
-use crate::report::{self, Document, Sheet};
 
 /// List the board profiles, and this machine's serial ports
 #[derive(clap::Args)]

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use codegen::catalog::import::import;
+use present::output;
 use types::error::Result;
 use types::experiment::InstructionSet;
 
 use super::choices;
-use crate::output;
 
 /// Work with catalogs of instruction forms
 #[derive(clap::Subcommand)]

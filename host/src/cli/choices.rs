@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use present::report::Format;
 use types::experiment::InstructionSet;
 use types::result::{Mode, Status};
-
-use crate::report::Format;
 
 /// Takes one of `choices` by its name.
 pub fn one_of<T: Copy + Send + Sync + 'static>(

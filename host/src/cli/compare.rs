@@ -3,15 +3,15 @@ use std::process::ExitCode;
 
 use clap::ArgGroup;
 use measure::model::Model;
+use present::compare::models::Models;
+use present::compare::{Against, Comparison, Side, Tolerance};
+use present::report::differences::Verdict;
 use results::store::Store;
 use types::error::{Error, Result};
 use types::identity::Identity;
 
 use super::FormatArg;
 use super::progress::Progress;
-use crate::compare::models::Models;
-use crate::compare::{Against, Comparison, Side, Tolerance};
-use crate::report::differences::Verdict;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign
 #[derive(clap::Args)]

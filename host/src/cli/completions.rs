@@ -1,9 +1,9 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
+use present::report;
 use types::error::Result;
 
 use super::Cli;
-use crate::report;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]

@@ -1,9 +1,9 @@
+use present::report::{Document, Sheet};
 use types::error::{Error, Result};
 
 use super::FormatArg;
 use super::target::TargetArgs;
 use crate::doctor::{Check, Doctor, Verdict};
-use crate::report::{Document, Sheet};
 
 /// Check the tools and, if one is named, the target; say what to do about each failure
 #[derive(clap::Args)]

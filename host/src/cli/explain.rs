@@ -4,12 +4,12 @@ use codegen::isa;
 use codegen::options::Options;
 use codegen::plan::{Plan, Planner, Sizing};
 use codegen::program::listing;
+use present::report::{self, Document};
 use serde::Serialize;
 use types::error::Result;
 use types::recipe::{Case, Refusal};
 
 use super::forms::FormArgs;
-use crate::report::{self, Document};
 
 /// Show the experiments behind a form's figures, as assembly that `run` accepts
 #[derive(clap::Args)]

@@ -3,12 +3,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use codegen::catalog::Catalog;
+use present::export::{self, Settings, Source, Written};
+use present::output;
 use results::store::Store;
 use types::error::{Blame, Error, Result};
 use types::text;
-
-use crate::export::{self, Settings, Source, Written};
-use crate::output;
 
 /// Write a campaign as a compiler's scheduling model, or for llvm-exegesis
 #[derive(clap::Args)]

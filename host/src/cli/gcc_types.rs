@@ -1,10 +1,10 @@
 use codegen::catalog::Catalog;
+use present::report::{Document, Sheet};
 use results::gcc_type::reach::{self, Reach};
 use serde::Serialize;
 use types::error::Result;
 
 use super::FormatArg;
-use crate::report::{Document, Sheet};
 
 /// List GCC's instruction types, with how many forms have each or why none has
 #[derive(clap::Args)]

@@ -2,9 +2,8 @@ use std::path::PathBuf;
 
 use device::image;
 use device::profile::Profile;
+use present::output;
 use types::error::Result;
-
-use crate::output;
 
 /// Write the firmware as one bootable file
 #[derive(clap::Args)]

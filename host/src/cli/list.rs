@@ -1,3 +1,4 @@
+use present::report::{Document, Sheet};
 use results::gcc_type;
 use serde::Serialize;
 use types::error::Result;
@@ -6,7 +7,6 @@ use types::form::{Access, File, Form};
 
 use super::FormatArg;
 use super::forms::{CatalogArgs, TypeArg};
-use crate::report::{Document, Sheet};
 
 /// List the instruction forms in the catalog
 #[derive(clap::Args)]

@@ -2,10 +2,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use clap::CommandFactory;
+use present::report;
 use types::error::{Blame, Result};
 
 use super::Cli;
-use crate::report;
 
 /// Print the manual page, or write one for every command
 #[derive(clap::Args)]

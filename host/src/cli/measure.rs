@@ -7,6 +7,7 @@ use codegen::plan::Planner;
 use measure::campaign::Bench;
 use measure::destination::Destination;
 use measure::pipeline;
+use present::report::forms::{self, Campaign};
 use types::error::Result;
 use types::form::Form;
 use types::pipeline::Pipeline;
@@ -17,7 +18,6 @@ use super::forms::FormArgs;
 use super::progress::Progress;
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
-use crate::report::forms::{self, Campaign};
 
 /// Find the latencies and throughput of instruction forms
 #[derive(clap::Args)]

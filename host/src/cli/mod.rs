@@ -28,8 +28,7 @@ mod target;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-
-use crate::report::Format;
+use present::report::Format;
 use types::error::Result;
 
 /// Tells you what every instruction costs on an Arm core.

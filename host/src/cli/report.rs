@@ -3,6 +3,9 @@ use std::path::PathBuf;
 use clap::builder::{ArgPredicate, TypedValueParser};
 use codegen::catalog::glob;
 use globset::GlobMatcher;
+use present::output;
+use present::report::forms::{self, Campaign};
+use present::report::{self, Format, html};
 use results::gcc_type::Filter;
 use results::store::Store;
 use types::error::{Error, Result};
@@ -10,9 +13,6 @@ use types::result::{FormResult, Status};
 
 use super::choices;
 use super::forms::TypeArg;
-use crate::output;
-use crate::report::forms::{self, Campaign};
-use crate::report::{self, Format, html};
 
 /// Show stored campaigns
 #[derive(clap::Args)]

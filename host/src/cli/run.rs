@@ -9,6 +9,7 @@ use codegen::program::listing;
 use measure::campaign::Bench;
 use measure::destination::Destination;
 use measure::snippet::{Snippet, Source};
+use present::report::snippets;
 use results::store::Store;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
@@ -17,7 +18,6 @@ use types::{events, text};
 
 use super::target::{RunArgs, TargetArgs};
 use super::{FormatArg, choices};
-use crate::report::snippets;
 
 /// Time your own assembly
 #[derive(clap::Args)]

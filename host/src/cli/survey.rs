@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use device::link::Port;
 use device::profile::Profile;
+use present::output;
+use present::report::Document;
 use serde::Serialize;
 use types::error::{Error, Result};
 
 use super::target::TargetArgs;
-use crate::output;
-use crate::report::Document;
 use crate::survey::{self, CoreSurvey};
 
 /// Gather a board's identity, self-test and a short campaign, to send to barebench's authors

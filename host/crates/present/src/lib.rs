@@ -1,0 +1,6 @@
+//! Results for people and for other tools: reports, comparisons and exports.
+
+pub mod compare;
+pub mod export;
+pub mod output;
+pub mod report;
