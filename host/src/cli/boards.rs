@@ -4,7 +4,7 @@ use present::report::{self, Document, Sheet};
 use serde_json::json;
 use types::error::Result;
 
-use super::FormatArg;
+use super::choices::FormatArg;
 
 /// List the board profiles, and this machine's serial ports
 #[derive(clap::Args)]

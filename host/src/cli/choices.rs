@@ -50,3 +50,10 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
         .filter(|duration| !duration.is_zero())
         .ok_or("expected a number of seconds above 0".to_owned())
 }
+
+#[derive(clap::Args)]
+pub struct FormatArg {
+    /// How to print the results
+    #[arg(long, default_value = "table", value_parser = one_of(formats()))]
+    pub format: Format,
+}

@@ -10,7 +10,7 @@ use results::store::Store;
 use types::error::{Error, Result};
 use types::identity::Identity;
 
-use super::FormatArg;
+use super::choices::FormatArg;
 use super::progress::Progress;
 
 /// List where a campaign disagrees with LLVM's model of a core, or with another campaign

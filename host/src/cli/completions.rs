@@ -1,9 +1,6 @@
-use clap::CommandFactory;
 use clap_complete::Shell;
 use present::report;
 use types::error::Result;
-
-use super::Cli;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -12,10 +9,10 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut cli: clap::Command) -> Result<()> {
         // The generator panics if it cannot write, as into a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "barebench", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "barebench", &mut script);
         report::print(|out| out.write_all(&script))
     }
 }

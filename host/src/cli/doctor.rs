@@ -1,7 +1,7 @@
 use present::report::{Document, Sheet};
 use types::error::{Error, Result};
 
-use super::FormatArg;
+use super::choices::FormatArg;
 use super::target::TargetArgs;
 use crate::doctor::{Check, Doctor, Verdict};
 

@@ -4,7 +4,7 @@ use results::gcc_type::reach::{self, Reach};
 use serde::Serialize;
 use types::error::Result;
 
-use super::FormatArg;
+use super::choices::FormatArg;
 
 /// List GCC's instruction types, with how many forms have each or why none has
 #[derive(clap::Args)]

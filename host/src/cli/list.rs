@@ -5,7 +5,7 @@ use types::error::Result;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Form};
 
-use super::FormatArg;
+use super::choices::FormatArg;
 use super::forms::{CatalogArgs, TypeArg};
 
 /// List the instruction forms in the catalog

@@ -1,11 +1,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use clap::CommandFactory;
 use present::report;
 use types::error::{Blame, Result};
-
-use super::Cli;
 
 /// Print the manual page, or write one for every command
 #[derive(clap::Args)]
@@ -16,12 +13,12 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, cli: clap::Command) -> Result<()> {
         let Some(folder) = self.output else {
-            return report::print(|out| clap_mangen::Man::new(Cli::command()).render(out));
+            return report::print(|out| clap_mangen::Man::new(cli).render(out));
         };
-        let written = fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+        let written =
+            fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(cli, &folder));
         written.blame_input(format_args!("cannot write to {}", folder.display()))
     }
 }

@@ -14,10 +14,10 @@ use types::pipeline::Pipeline;
 use types::result::Mode;
 use types::shard::Shard;
 
+use super::choices::{self, FormatArg};
 use super::forms::FormArgs;
 use super::progress::Progress;
 use super::target::{RunArgs, TargetArgs};
-use super::{FormatArg, choices};
 
 /// Find the latencies and throughput of instruction forms
 #[derive(clap::Args)]

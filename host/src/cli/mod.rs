@@ -27,8 +27,7 @@ mod target;
 
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
-use present::report::Format;
+use clap::{CommandFactory, Parser, Subcommand};
 use types::error::Result;
 
 /// Tells you what every instruction costs on an Arm core.
@@ -67,13 +66,6 @@ enum Command {
     Man(man::Command),
 }
 
-#[derive(Args)]
-struct FormatArg {
-    /// How to print the results
-    #[arg(long, default_value = "table", value_parser = choices::one_of(choices::formats()))]
-    format: Format,
-}
-
 impl Command {
     fn run(self) -> Result<ExitCode> {
         let done = match self {
@@ -92,8 +84,8 @@ impl Command {
             Command::Doctor(command) => command.run(),
             Command::Survey(command) => command.run(),
             Command::Catalog(command) => command.run(),
-            Command::Completions(command) => command.run(),
-            Command::Man(command) => command.run(),
+            Command::Completions(command) => command.run(Cli::command()),
+            Command::Man(command) => command.run(Cli::command()),
         };
         done.map(|()| ExitCode::SUCCESS)
     }

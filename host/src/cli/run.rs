@@ -16,8 +16,8 @@ use types::experiment::InstructionSet;
 use types::result::{Mode, Status};
 use types::{events, text};
 
+use super::choices::{self, FormatArg};
 use super::target::{RunArgs, TargetArgs};
-use super::{FormatArg, choices};
 
 /// Time your own assembly
 #[derive(clap::Args)]

@@ -1,6 +1,7 @@
 //! Boards: their profiles and images, the link to them, flashing, and farms of them.
 
 pub mod board;
+mod cores;
 pub mod cortex_m;
 pub mod farm;
 mod features;

@@ -17,7 +17,7 @@ use super::window::Window;
 use crate::link::Link;
 use crate::target::Target;
 use crate::traffic::Traffic;
-use crate::{features, image};
+use crate::{cores, image};
 
 const RUN_TIMEOUT: Duration = Duration::from_secs(1);
 /// An emulator's clock counts a nanosecond for each instruction, and runs slower than ours.
@@ -48,7 +48,7 @@ impl Board {
         let patience = self.patience(Duration::ZERO);
         let identities =
             (0..self.cores).map(|core| greet_core(&mut self.link, Some(core), patience));
-        Ok(features::kinds_of_core(&identities.collect::<Result<Vec<_>>>()?))
+        Ok(cores::kinds_of_core(&identities.collect::<Result<Vec<_>>>()?))
     }
 
     pub fn runs_our_image(&self) -> bool {

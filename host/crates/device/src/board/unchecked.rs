@@ -16,7 +16,7 @@ use super::window::Window;
 use crate::link::Link;
 use crate::profile::Profile;
 use crate::qemu::{self, Qemu};
-use crate::{features, image};
+use crate::{cores, features, image};
 
 /// gem5's console holds 16 KiB.
 const SIMULATED_BATCH_BYTES: u32 = 12 << 10;
@@ -117,7 +117,7 @@ impl Unchecked {
         if timing.is_hardware() {
             board.description.clock_mhz = board.clock.mhz();
             if self.has_counters {
-                board.description.events.extend(features::unlisted_events(&board.description.cpu));
+                board.description.events.extend(cores::unlisted_events(&board.description.cpu));
             }
         }
         board

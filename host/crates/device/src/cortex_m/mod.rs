@@ -20,7 +20,7 @@ pub fn describe(core: &Core, general: TargetDescription) -> TargetDescription {
     let code = area(&placement.code_memory, placement.code_address.into());
     let data = area(&placement.data_memory, DATA_ADDRESS);
     TargetDescription {
-        cpu: super::features::core_name(ids.cpuid.into()),
+        cpu: crate::cores::core_name(ids.cpuid.into()),
         midr: Some(ids.cpuid.into()),
         revidr: None,
         instruction_sets: vec![InstructionSet::T32],

@@ -12,6 +12,3 @@ mod ymodem;
 pub use self::card::Card;
 pub use self::recovery::Recovery;
 pub use self::starter::{Found, Starter};
-
-/// Hears how many more bytes of the image have arrived.
-type Progress<'a> = &'a mut dyn FnMut(usize);

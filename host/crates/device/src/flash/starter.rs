@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use types::error::{Error, Result};
 
-use super::{Progress, power, uboot};
+use super::ymodem::Progress;
+use super::{power, uboot};
 use crate::flash::update;
 use crate::image;
 use crate::link::{Link, Port};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use types::error::Result;
 
-use super::{Progress, ymodem};
+use super::ymodem::{self, Progress};
 use crate::link::Link;
 
 /// Stops the countdown like any key, and at a prompt clears the line.

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use crc::{CRC_16_XMODEM, Crc};
 use types::error::Result;
 
-use super::Progress;
 use crate::link::Link;
 
 const SHORT_BLOCK: (u8, usize) = (0x01, 128);
@@ -22,6 +21,9 @@ const PATIENCE: Duration = Duration::from_secs(6);
 const MOST_ATTEMPTS: usize = 10;
 /// After this many failures the line is taken to be bad, and blocks stay short.
 const FAILURES_BEFORE_SHORT_BLOCKS: usize = 3;
+
+/// Hears how many more bytes of the image have arrived.
+pub type Progress<'a> = &'a mut dyn FnMut(usize);
 
 /// The receiver must have been started, and its opening text read.
 pub fn send(link: &mut Link, name: &str, file: &[u8], progress: Progress) -> Result<()> {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use shared::frame::Kind;
 use types::error::{Error, Result};
 
-use super::{Heard, Link};
+use super::frames::{Heard, Link};
 
 /// A request of 2 KiB gets through a line that damages one byte in 1,000 all but one time in 5,000.
 const MOST_ATTEMPTS: usize = 64;

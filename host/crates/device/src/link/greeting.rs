@@ -6,7 +6,7 @@ use shared::frame::Kind;
 use shared::handshake::{CoreIdentity, Greeting, PROTOCOL_VERSION};
 use types::error::{Blame, Error, Result};
 
-use super::{Heard, Link};
+use super::frames::{Heard, Link};
 
 /// A call to who knows what has this sequence number, with which neither it nor its checksum holds
 /// a key that a bootloader or a shell acts on.

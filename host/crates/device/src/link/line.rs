@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use serialport::SerialPort;
+use types::error::Error;
 
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -48,4 +49,15 @@ impl Line for Box<dyn SerialPort> {
         self.set_timeout(timeout)?;
         read_some(self)
     }
+}
+
+/// An input error, so that nothing tries to cure it by cutting the board's power.
+pub(super) fn in_use(name: &str, user: &str) -> Error {
+    Error::Input(format!("{name} is in use by {user}"))
+}
+
+/// ser2net tells a second client so, and hangs up.
+pub(super) fn refusal(name: &str, last_bytes: &[u8]) -> Option<Error> {
+    let is_refusal = last_bytes.trim_ascii_end().ends_with(b"already in use");
+    is_refusal.then(|| in_use(name, "another client of its server"))
 }

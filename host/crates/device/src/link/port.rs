@@ -8,8 +8,8 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use types::error::{Blame, Error, Result};
 
-use super::Link;
-use super::line::{Line, WRITE_TIMEOUT};
+use super::frames::Link;
+use super::line::{Line, WRITE_TIMEOUT, in_use, refusal};
 use super::telnet::Telnet;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -99,17 +99,6 @@ impl Port {
             Error::Target(format!("{doing}: {cause}{advice}"))
         })
     }
-}
-
-/// An input error, so that nothing tries to cure it by cutting the board's power.
-fn in_use(name: &str, user: &str) -> Error {
-    Error::Input(format!("{name} is in use by {user}"))
-}
-
-/// ser2net tells a second client so, and hangs up.
-pub(super) fn refusal(name: &str, last_bytes: &[u8]) -> Option<Error> {
-    let is_refusal = last_bytes.trim_ascii_end().ends_with(b"already in use");
-    is_refusal.then(|| in_use(name, "another client of its server"))
 }
 
 fn lock(place: &str) -> Result<File, TryLockError> {

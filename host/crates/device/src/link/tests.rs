@@ -3,9 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
+use super::Link;
 use super::greeting::FIRST_CALL;
+use super::line::Line;
 use super::telnet::Telnet;
-use super::*;
+use shared::frame::{Frame, Kind};
+use std::io;
+use std::time::Duration;
+use types::error::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_millis(320);
 

@@ -3,7 +3,9 @@
 //! Silicon does not name its classes. Forms count as one class if they disagree by the same
 //! figures, and have the same throughput on each side.
 
-use super::{Difference, Quantity, Tolerance};
+use super::Tolerance;
+use super::difference::Difference;
+use super::side::Quantity;
 
 /// Wider than the noise between two forms of one class.
 const ALIKE: Tolerance = Tolerance::Percent(4.0);

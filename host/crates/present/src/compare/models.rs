@@ -13,7 +13,8 @@ use serde::Serialize;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 
-use super::{Against, Comparison, Side, Tolerance};
+use super::comparison::{Against, Comparison};
+use super::{Side, Tolerance};
 
 /// Ranking replays this many forms on each model.
 const SAMPLED_FORMS: usize = 160;

@@ -6,7 +6,7 @@ use types::outcome::Outcome;
 use types::recipe::{Case, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
 use types::result::{Figures, Kind, Latency, Status, rounded};
 
-use super::{Observations, Reading};
+use super::reading::{Observations, Reading};
 
 /// Figures within this ratio of each other may be one and the same limit.
 const CLOSE: f64 = 1.04;

@@ -6,20 +6,15 @@ pub mod members;
 mod reading;
 mod snippet;
 
-use std::collections::HashMap;
-
 use types::experiment::InstructionSet;
 use types::identity::Identity;
-use types::key::Key;
 use types::recipe::{Case, FormRecipe};
 use types::result::{Figures, FormResult, Kind, Status, Variant};
 
 use self::case::CaseAnalysis;
-pub use self::reading::{Observation, Reading};
+pub use self::reading::{Observation, Observations, Reading};
 pub use self::snippet::SnippetResult;
 use crate::gcc_type;
-
-pub type Observations = HashMap<Key, Observation>;
 
 /// Figures that differ by more than this ratio, and by more than [`NOTICEABLE_CYCLES`], differ.
 const NOTICEABLE_RATIO: f64 = 1.03;

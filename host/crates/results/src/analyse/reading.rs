@@ -1,7 +1,10 @@
 //! From one experiment's counts to figures for one pass through its body, and doubts about them.
 
+use std::collections::HashMap;
+
 use types::events;
 use types::experiment::Experiment;
+use types::key::Key;
 use types::outcome::{Counts, Outcome};
 use types::timing::Timing;
 use types::trial::Expected;
@@ -26,6 +29,8 @@ pub struct Observation {
     /// What a one-cycle chain read shortly before, on silicon.
     pub yardstick: Option<f64>,
 }
+
+pub type Observations = HashMap<Key, Observation>;
 
 /// Figures for one pass through the body.
 #[derive(Debug, Clone, PartialEq)]

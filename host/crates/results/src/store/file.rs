@@ -8,7 +8,7 @@ use rusqlite::{Connection, OpenFlags};
 use types::error::{Blame, Error, Result};
 use types::identity::Identity;
 
-use super::Store;
+use super::tables::Store;
 
 /// "bbch", which tells a campaign from any other SQLite file.
 const APPLICATION_ID: i64 = 0x6262_6368;
@@ -79,7 +79,7 @@ impl Store {
             );
             self.written(self.connection.execute_batch(&(stamps + include_str!("schema.sql"))))?;
             let insert = "INSERT INTO meta VALUES ('target', ?1)";
-            self.written(self.connection.execute(insert, [super::json(&self.identity)]))
+            self.written(self.connection.execute(insert, [super::tables::json(&self.identity)]))
         })
     }
 }

@@ -6,7 +6,7 @@ use types::error::Result;
 use types::recipe::FormRecipe;
 use types::shard::Shard;
 
-use super::Store;
+use super::tables::Store;
 
 impl Store {
     /// Adds what `other`, a campaign of the same identity, has and this one lacks.

@@ -9,7 +9,7 @@ use types::error::Result;
 use types::recipe::FormRecipe;
 use types::record::Record;
 
-use super::Store;
+use super::tables::Store;
 
 #[derive(Serialize, Deserialize)]
 pub struct Selection {

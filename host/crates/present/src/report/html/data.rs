@@ -21,11 +21,13 @@ use types::recipe::{Case, FormRecipe};
 use types::result::{Figures, FormResult, Status, brief};
 use types::snippet::SnippetRecord;
 
-use super::Admits;
 use crate::report::forms::{figure, latencies};
 
 const FORMS_A_PART: usize = 64;
 const DEFLATE_LEVEL: u8 = 4;
+
+/// Chooses the forms to show.
+pub type Admits<'a> = &'a (dyn Fn(&FormResult) -> bool + Sync);
 
 #[derive(Serialize)]
 pub struct Report {

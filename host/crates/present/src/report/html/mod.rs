@@ -7,10 +7,8 @@ mod data;
 use std::path::PathBuf;
 
 use types::error::Result;
-use types::result::FormResult;
 
-/// Chooses the forms to show.
-type Admits<'a> = &'a (dyn Fn(&FormResult) -> bool + Sync);
+use self::data::Admits;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");

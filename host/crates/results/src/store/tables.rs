@@ -1,0 +1,165 @@
+//! Reading and writing the rows of a campaign.
+
+use std::fmt::Display;
+use std::fs::File;
+
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
+use types::error::{Blame, Result};
+use types::identity::Identity;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::pipeline::Pipeline;
+use types::recipe::FormRecipe;
+use types::record::Record;
+use types::result::FormResult;
+use types::snippet::SnippetRecord;
+use types::trial::Trial;
+
+use crate::analyse::{self, Observation, Observations, SnippetResult};
+
+pub struct Store {
+    pub(super) connection: Connection,
+    /// The file's name, for messages.
+    pub(super) origin: String,
+    pub identity: Identity,
+    /// Closed after the connection, for closing any handle on a file drops SQLite's own locks.
+    pub(super) _lock: Option<File>,
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored values are plain data")
+}
+
+impl Store {
+    pub(super) fn read<T>(&self, result: Result<T, impl Display>) -> Result<T> {
+        result.blame_input(format_args!("{} is damaged", self.origin))
+    }
+
+    pub(super) fn written<T>(&self, result: rusqlite::Result<T>) -> Result<()> {
+        result.map(drop).blame_input(format_args!("cannot write {}", self.origin))
+    }
+
+    /// Makes all of `work`'s writes last, or none.
+    pub fn transaction(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.written(self.connection.execute_batch("BEGIN IMMEDIATE"))?;
+        let result = work();
+        let end = self.written(self.connection.execute_batch(if result.is_ok() {
+            "COMMIT"
+        } else {
+            "ROLLBACK"
+        }));
+        result.and(end)
+    }
+
+    /// Whether the experiment has an outcome. A timeout is none, for the next run may allow longer.
+    pub fn is_settled(&self, key: Key) -> Result<bool> {
+        let query = self
+            .connection
+            .prepare_cached("SELECT 1 FROM experiments WHERE key = ?1 AND outcome != ?2");
+        self.read(
+            query.and_then(|mut query| query.exists([hex::encode(key.0), json(&Outcome::Timeout)])),
+        )
+    }
+
+    pub fn save(&self, trial: &Trial, outcome: &Outcome, yardstick: Option<f64>) -> Result<()> {
+        let Trial { key, experiment, expected, listing } = trial;
+        let values = params![
+            hex::encode(key.0),
+            json(experiment),
+            json(expected),
+            json(outcome),
+            yardstick,
+            listing
+        ];
+        let insert = self
+            .connection
+            .prepare_cached("INSERT OR REPLACE INTO experiments VALUES (?1, ?2, ?3, ?4, ?5, ?6)");
+        self.written(insert.and_then(|mut insert| insert.execute(values)))
+    }
+
+    pub fn observation(&self, key: Key) -> Result<Observation> {
+        let query =
+            "SELECT experiment, expected, outcome, yardstick FROM experiments WHERE key = ?1";
+        let row = self.connection.prepare_cached(query).and_then(|mut query| {
+            query.query_row([hex::encode(key.0)], |row| {
+                <(String, String, String, Option<f64>)>::try_from(row)
+            })
+        });
+        let (experiment, expected, outcome, yardstick) = self.read(row)?;
+        Ok(Observation {
+            experiment: self.read(serde_json::from_str(&experiment))?,
+            expected: self.read(serde_json::from_str(&expected))?,
+            outcome: self.read(serde_json::from_str(&outcome))?,
+            yardstick,
+        })
+    }
+
+    /// An experiment as assembly that `run` accepts.
+    pub fn listing(&self, key: Key) -> Result<String> {
+        let query =
+            self.connection.prepare_cached("SELECT listing FROM experiments WHERE key = ?1");
+        self.read(
+            query.and_then(|mut query| query.query_row([hex::encode(key.0)], |row| row.get(0))),
+        )
+    }
+
+    pub fn put<R: Record>(&self, record: &R) -> Result<()> {
+        let insert =
+            self.connection.prepare_cached("INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3)");
+        self.written(
+            insert.and_then(|mut insert| insert.execute([R::KIND, record.name(), &json(record)])),
+        )
+    }
+
+    pub fn get<R: Record>(&self, name: &str) -> Result<Option<R>> {
+        let query = self
+            .connection
+            .prepare_cached("SELECT record FROM records WHERE kind = ?1 AND name = ?2");
+        let text = query.and_then(|mut query| {
+            query.query_row([R::KIND, name], |row| row.get::<_, String>(0)).optional()
+        });
+        self.read(text)?.map(|text| self.read(serde_json::from_str(&text))).transpose()
+    }
+
+    /// Every record of a kind, by name.
+    pub fn all<R: Record>(&self) -> Result<impl Iterator<Item = Result<R>>> {
+        let texts = self.column(R::KIND, "record")?;
+        Ok(texts.into_iter().map(|text| self.read(serde_json::from_str(&text))))
+    }
+
+    pub(super) fn names<R: Record>(&self) -> Result<Vec<String>> {
+        self.column(R::KIND, "name")
+    }
+
+    pub(super) fn column(&self, kind: &str, column: &str) -> Result<Vec<String>> {
+        let query = format!("SELECT {column} FROM records WHERE kind = ?1 ORDER BY name");
+        let query = self.connection.prepare(&query);
+        self.read(query.and_then(|mut query| query.query_map([kind], |row| row.get(0))?.collect()))
+    }
+
+    pub fn observations(&self, recipe: &FormRecipe) -> Result<Observations> {
+        recipe.keys().map(|key| Ok((key, self.observation(key)?))).collect()
+    }
+
+    pub fn result(&self, recipe: &FormRecipe) -> Result<FormResult> {
+        Ok(analyse::form(recipe, &self.observations(recipe)?, &self.identity))
+    }
+
+    pub fn snippets(&self) -> Result<Vec<SnippetResult>> {
+        let result = |record: Result<SnippetRecord>| {
+            let record = record?;
+            Ok(SnippetResult::of(&record, &self.observation(record.experiment)?, &self.identity))
+        };
+        self.all()?.map(result).collect()
+    }
+
+    /// `None` unless `measure --pipeline` has finished on this campaign.
+    pub fn pipeline(&self) -> Result<Option<Pipeline>> {
+        self.get(Pipeline::KIND)
+    }
+
+    pub fn results(&self) -> Result<Vec<FormResult>> {
+        self.all()?.map(|recipe| self.result(&recipe?)).collect()
+    }
+}
