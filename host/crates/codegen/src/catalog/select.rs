@@ -8,7 +8,7 @@ use types::experiment::InstructionSet;
 use types::form::Form;
 use types::suggest;
 
-use super::Catalog;
+use super::file::Catalog;
 
 /// A pattern for opcodes and mnemonics.
 pub fn glob(pattern: &str) -> Result<GlobMatcher, globset::Error> {

@@ -6,12 +6,10 @@ use codegen::catalog::Catalog;
 use codegen::isa::{Goal, Subject};
 use codegen::plan::Planner;
 use codegen::program::{Closing, CodeTemplate, Pace};
-use types::error::{Error, Result};
-use types::form::{Access, File, Form, Instance, Operand};
+use types::error::Result;
+use types::form::{File, Form, Operand};
 use types::recipe::MEMORY;
 use types::result::{Figures, FormResult, Kind, Latency, Status, whole};
-
-use super::runner::MixRunner;
 
 pub struct MixForm {
     pub opcode: String,
@@ -109,43 +107,6 @@ impl MixForm {
             latency: figures.latency.iter().filter(|pair| pair.to != MEMORY).cloned().collect(),
             ..form
         })
-    }
-
-    /// The instruction that fills an issue slot and does nothing else.
-    pub fn nop(catalog: &Catalog, planner: &Planner, runner: &mut MixRunner) -> Result<MixForm> {
-        let nop = MixForm::first(catalog, planner, runner, |instance| instance.text == "nop")?;
-        nop.ok_or(Error::Input("--pipeline needs `nop` in the catalog".to_owned()))
-    }
-
-    /// The next best, for a core that issues a no-op alone or not at all: a move of a constant.
-    pub fn constant(
-        catalog: &Catalog,
-        planner: &Planner,
-        runner: &mut MixRunner,
-    ) -> Result<Option<MixForm>> {
-        MixForm::first(catalog, planner, runner, |Instance { text, operands, .. }| {
-            text.starts_with("mov")
-                && matches!(
-                    operands[..],
-                    [Operand { file: File::General, access: Access::Write, .. }]
-                )
-        })
-    }
-
-    /// The first form that suits and can run, timed afresh.
-    fn first(
-        catalog: &Catalog,
-        planner: &Planner,
-        runner: &mut MixRunner,
-        suits: fn(&Instance) -> bool,
-    ) -> Result<Option<MixForm>> {
-        let mut in_catalog =
-            catalog.forms.iter().filter(|listed| listed.instances.first().is_some_and(suits));
-        let form = in_catalog.find_map(|listed| MixForm::unmeasured(listed, None, planner).ok());
-        form.map(|form| {
-            Ok(MixForm { throughput: runner.require(runner.mix(&[(&form, 1)]))?, ..form })
-        })
-        .transpose()
     }
 
     pub fn operands(&self) -> &[Operand] {

@@ -4,6 +4,7 @@
 //! chooses its mixes from the counts so far, and so a resumed campaign asks for the same ones.
 
 mod families;
+mod filler;
 mod fit;
 mod forwarding;
 mod front;
@@ -45,9 +46,9 @@ pub fn infer(
     let mut pipeline = Pipeline::default();
     let forms = MixForm::all(&results, catalog, planner, &mut pipeline.ungrouped);
     let mut runner = MixRunner::new(bench, planner.isa, progress);
-    let mut nop = MixForm::nop(catalog, planner, &mut runner)?;
+    let mut nop = filler::nop(catalog, planner, &mut runner)?;
     if nop.rate() > MOST_WIDTH {
-        let constant = MixForm::constant(catalog, planner, &mut runner)?;
+        let constant = filler::constant(catalog, planner, &mut runner)?;
         nop = constant.filter(|constant| constant.rate() <= MOST_WIDTH).ok_or_else(|| {
             Error::Target("--pipeline finds nothing that takes just an issue slot here".to_owned())
         })?;
@@ -64,7 +65,7 @@ pub fn infer(
         false => front::window(&mut runner, &nop, &forms)?,
     };
     if in_order && Frame::align(&mut runner, &nop, &families, width)?.is_none() {
-        let constant = MixForm::constant(catalog, planner, &mut runner)?;
+        let constant = filler::constant(catalog, planner, &mut runner)?;
         nop = constant.filter(|constant| constant.rate() >= width).unwrap_or(nop);
     }
     let frame = if in_order { Frame::align(&mut runner, &nop, &families, width)? } else { None };

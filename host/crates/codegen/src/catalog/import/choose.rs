@@ -7,7 +7,7 @@ use serde::Deserialize;
 use types::error::{Blame, Error, Result};
 use types::form::Field;
 
-use super::{Valid, Validator};
+use super::validator::{Valid, Validator};
 use crate::definition::InstructionDef;
 use crate::isa::Isa;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use types::form::{Access, Field, Instance, Operand};
 
-use super::Valid;
 use super::choose::Choice;
+use super::validator::Valid;
 use crate::definition::{InstructionDef, RegisterOperand};
 use crate::isa::{Isa, Mention};
 

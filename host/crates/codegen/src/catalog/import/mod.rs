@@ -4,11 +4,11 @@
 //! which values are valid, and its text shows what they mean.
 
 mod choose;
+mod validator;
 
 mod holes;
 mod tablegen;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use llvm::mc::Mc;
@@ -18,7 +18,8 @@ use types::form::{Form, Instance};
 
 use self::choose::{Choice, VariantRules};
 use self::tablegen::Dump;
-use super::{Catalog, FORMAT, Header};
+use self::validator::Validator;
+use super::file::{Catalog, FORMAT, Header};
 use crate::definition::InstructionDef;
 use crate::isa::{self, Isa};
 
@@ -98,38 +99,4 @@ fn instances(
         choices.iter().map(|choice| holes::instance(form, choice, valid, isa)).collect()
     });
     Ok(instances.collect())
-}
-
-/// The text of each valid encoding of one form.
-type Valid = BTreeMap<u32, String>;
-
-struct Validator {
-    isa: &'static dyn Isa,
-    mc: Mc,
-}
-
-impl Validator {
-    /// Keeps the words that decode to their own form, predictably and in its usual encoding.
-    fn valid_encodings<'a>(
-        &self,
-        tries: impl Iterator<Item = (&'a InstructionDef, Vec<u32>)>,
-    ) -> Result<Vec<Valid>> {
-        let tries: Vec<_> = tries.collect();
-        let words = tries.iter().flat_map(|(form, words)| {
-            words.iter().flat_map(|&word| [word].into_iter().chain(form.follower))
-        });
-        let encodings: Vec<_> = words.map(|word| self.isa.bytes(word)).collect();
-        let mut answers = encodings.iter().zip(self.mc.disassemble(&encodings)?);
-        let valid = tries.iter().map(|(form, words)| {
-            let own = words.iter().filter_map(|&word| {
-                let (bytes, decoded) = answers.next()?;
-                form.follower.and_then(|_| answers.next());
-                let decoded = decoded.filter(|decoded| decoded.opcode == form.opcode)?;
-                (!decoded.unpredictable && decoded.canonical == *bytes)
-                    .then_some((word, decoded.text))
-            });
-            own.collect()
-        });
-        Ok(valid.collect())
-    }
 }

@@ -1,10 +1,11 @@
 //! Instructions that work on registers alone: their values, and how their chains close.
 
+use types::experiment::HOME_POINTER;
 use types::form::{File, Instance};
 
 use super::coder::{Coder, ZERO_FLAG};
-use super::text::{element, mnemonic};
-use super::{float, memory, system};
+use super::text::{data_inputs, element, is_za_index, mnemonic};
+use super::{float, system};
 use crate::isa::Goal;
 use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
 use crate::options::Options;
@@ -20,20 +21,6 @@ fn is_divide(name: &str) -> bool {
 fn is_multiply(name: &str) -> bool {
     ["mul", "mla", "mls", "madd", "msub", "dot"].iter().any(|part| name.contains(part))
         || ["mad", "msb"].contains(&name)
-}
-
-/// The general and vector operands that it reads, which for a divide are dividend and divisor.
-pub fn data_inputs(instance: &Instance) -> Vec<usize> {
-    let mut inputs = values::data_inputs(instance);
-    inputs.retain(|&index| !is_za_index(instance, index));
-    if mnemonic(&instance.text).ends_with("divr") {
-        inputs.reverse();
-    }
-    inputs
-}
-
-fn is_za_index(instance: &Instance, operand: usize) -> bool {
-    instance.text.contains(&format!("[w<{}>", instance.operands[operand].name))
 }
 
 pub fn variants(
@@ -63,7 +50,7 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
             _ if system::is_maintenance(name)
                 || ["aut", "pac", "xpac"].iter().any(|start| name.starts_with(start)) =>
             {
-                Value::of(memory::POINTER)
+                Value::of(HOME_POINTER)
             }
             (_, Operands::Fast) => Value::of(0),
             _ => Value::of(DENSE),

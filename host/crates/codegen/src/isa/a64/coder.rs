@@ -2,8 +2,8 @@
 
 use types::form::File;
 
+use super::machine::{FFR, SCRATCH};
 use super::ops::{self, Op};
-use super::{FFR, SCRATCH};
 use crate::program::{Line, ProgramBuilder, Value};
 
 pub const ZERO_FLAG: u64 = 1 << 30;

@@ -1,11 +1,12 @@
 //! Instructions that mean nothing alone, and what must run beside each.
 
+use types::experiment::HOME_POINTER;
 use types::form::{File, Instance};
 
 use super::coder::Coder;
+use super::machine::SCRATCH;
 use super::ops::{self, Op};
 use super::text::{access_bytes, mnemonic};
-use super::{SCRATCH, memory};
 use crate::program::{Line, ProgramBuilder};
 
 /// How much a memory copy or set moves.
@@ -112,8 +113,8 @@ fn block_operation(
 ) -> Result<Vec<Line>, String> {
     let stem = block_stem(mnemonic(text)).unwrap_or_default();
     let (part_bit, pointers) = match stem.starts_with("cpy") {
-        true => (22, &[memory::POINTER, memory::POINTER + 4 * BLOCK_BYTES][..]),
-        false => (14, &[memory::POINTER][..]),
+        true => (22, &[HOME_POINTER, HOME_POINTER + 4 * BLOCK_BYTES][..]),
+        false => (14, &[HOME_POINTER][..]),
     };
     let mut lines = ops::move_immediate(registers[pointers.len()], BLOCK_BYTES);
     for (&register, &pointer) in registers.iter().zip(pointers) {

@@ -2,8 +2,7 @@
 
 use types::form::{File, Instance};
 
-use super::arithmetic::data_inputs;
-use super::text::{element, mnemonic};
+use super::text::{data_inputs, element, mnemonic};
 use crate::float::Format;
 use crate::isa::Goal;
 use crate::isa::values::{CHANGES_FORMAT, Operands, Operation};

@@ -12,7 +12,6 @@ use crate::isa::text::immediates;
 use crate::isa::values::DENSE;
 use crate::program::{Closing, CodeTemplate, Line, Pace, ProgramBuilder, Value};
 
-pub const POINTER: u64 = HOME_POINTER;
 /// A multiple of every core's cache line.
 const LINE_BYTES: u64 = 256;
 /// Atomics on different lines do not wait for each other.
@@ -76,7 +75,7 @@ impl Memory {
             kind,
             base: named.next()?,
             index: named.next(),
-            pointer: POINTER,
+            pointer: HOME_POINTER,
             forces_helper: false,
         })
     }
@@ -93,7 +92,7 @@ impl Memory {
             && bytes > 1
             && instance.text.ends_with(", [x<Rn>]")
             && matches!(instance.operands[0].file, File::General | File::Vector);
-        let crossing = Memory { pointer: POINTER + LINE_BYTES - (bytes / 2).min(8), ..self };
+        let crossing = Memory { pointer: HOME_POINTER + LINE_BYTES - (bytes / 2).min(8), ..self };
         [(None, self)]
             .into_iter()
             .chain(can_cross.then_some((Some("line crossing"), crossing)))

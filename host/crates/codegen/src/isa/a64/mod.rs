@@ -5,6 +5,7 @@ mod branch;
 mod coder;
 mod companions;
 pub mod float;
+mod machine;
 mod memory;
 mod ops;
 mod presets;
@@ -16,44 +17,13 @@ mod system;
 mod tests;
 pub mod text;
 
-use types::form::{File, Form, Instance};
+use types::form::{Form, Instance};
 use types::recipe::Refusal;
 
+pub use self::machine::A64;
 use super::{Isa, Subject, Surroundings};
 use crate::options::Options;
-use crate::program::{Code, CodeTemplate, Machine, Pace, Program, ProgramBuilder};
-
-pub struct A64;
-
-/// Carries constants during set-up.
-const SCRATCH: u8 = 27;
-const LOOP_COUNTER: u8 = 28;
-const LINK_REGISTER: u8 = 30;
-/// The registers of [`File::Special`].
-const FFR: u8 = 0;
-const ZT0: u8 = 1;
-
-impl Machine for A64 {
-    fn registers(&self, file: File) -> Vec<u8> {
-        match file {
-            File::General => (0..=LINK_REGISTER)
-                .filter(|number| ![SCRATCH, LOOP_COUNTER].contains(number))
-                .collect(),
-            File::Vector => (0..32).collect(),
-            File::Predicate | File::Matrix => (0..16).collect(),
-            File::Flags => vec![0],
-            File::Special => vec![FFR, ZT0],
-        }
-    }
-
-    fn loop_counter(&self) -> u8 {
-        LOOP_COUNTER
-    }
-
-    fn bytes(&self, word: u32) -> Vec<u8> {
-        word.to_le_bytes().to_vec()
-    }
-}
+use crate::program::{Code, CodeTemplate, Pace, Program, ProgramBuilder};
 
 impl Isa for A64 {
     fn subjects(

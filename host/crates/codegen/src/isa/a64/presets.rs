@@ -1,6 +1,7 @@
 //! A64's registers under LLVM's names.
 
-use super::{A64, LINK_REGISTER, ops};
+use super::machine::{A64, LINK_REGISTER};
+use super::ops;
 use crate::isa::{Bits, Preset, Presets, Role};
 
 const CLASSES: [(&str, Role, u8, u32); 10] = [

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use types::experiment::HOME_POINTER;
 use types::form::File;
 
 use super::coder::Coder;
+use super::machine::{A64, LINK_REGISTER, LOOP_COUNTER, SCRATCH};
+use super::ops;
 use super::text::{element_between, mnemonic};
-use super::{A64, LINK_REGISTER, LOOP_COUNTER, SCRATCH, memory, ops};
 use crate::float::Format;
 use crate::isa::values::repeated;
 use crate::isa::{Surroundings, Syntax};
@@ -94,7 +96,7 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
                 let walks = usage.bases.contains(&number) && usage.stepped.contains(&number);
                 Value {
                     rewinds: walks && !own_setup.named.contains_key(&(file, number)),
-                    ..Value::of(memory::POINTER)
+                    ..Value::of(HOME_POINTER)
                 }
             }
             // `smstart` would wipe them, and a core may have them only after it.

@@ -7,7 +7,7 @@ use types::recipe::Refusal;
 use super::branch::Branch;
 use super::coder::Coder;
 use super::memory::Memory;
-use super::text::{is_counter_predicate, mnemonic};
+use super::text::{data_inputs, is_counter_predicate, mnemonic};
 use super::{arithmetic, companions, ops, system};
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, Goal, Subject};
@@ -111,7 +111,7 @@ impl Subject for Instruction {
     fn chains(&self) -> Vec<Goal> {
         match &self.family {
             Family::Arithmetic(policy) => {
-                policy.chains(&self.instance, &arithmetic::data_inputs(&self.instance))
+                policy.chains(&self.instance, &data_inputs(&self.instance))
             }
             Family::Memory(memory) => memory.chains(&self.instance),
             Family::Branch(_) => Vec::new(),

@@ -7,7 +7,7 @@ use regex::Regex;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
 
-use super::A64;
+use super::machine::{A64, FFR, ZT0};
 use super::text::{self, access_bytes, mnemonic};
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};
@@ -96,7 +96,7 @@ impl Syntax for A64 {
             file,
             only_register: match file {
                 File::Matrix => Some(0),
-                File::Special => Some(super::ZT0),
+                File::Special => Some(ZT0),
                 _ => None,
             },
             length: if name.starts_with("GPR64x8") { 8 } else { 1 },
@@ -106,7 +106,7 @@ impl Syntax for A64 {
     fn implicit_operand(&self, name: &str, access: Access) -> Option<Operand> {
         let (file, number) = match name {
             "NZCV" => (File::Flags, 0),
-            "FFR" => (File::Special, super::FFR),
+            "FFR" => (File::Special, FFR),
             "LR" => (File::General, 30),
             _ => (File::General, name.strip_prefix('X')?.parse().ok()?),
         };

@@ -2,6 +2,7 @@
 
 use types::form::{Access, File, Form, Instance, Operand};
 
+use super::machine::LINK_REGISTER;
 use super::ops;
 use super::text::mnemonic;
 
@@ -154,7 +155,7 @@ pub fn corrected(form: &Form, instance: &Instance) -> Instance {
             instance.word = ops::RET.1;
             instance.text = "ret".to_owned();
             instance.operands =
-                vec![Operand::implicit("LR", File::General, super::LINK_REGISTER, Access::Read)];
+                vec![Operand::implicit("LR", File::General, LINK_REGISTER, Access::Read)];
         }
         // It keeps the lower half.
         _ if form.opcode == "FMOVXDHighr" => operands[0].access = Access::ReadWrite,

@@ -6,7 +6,7 @@ use llvm::mc::Mc;
 use types::experiment::{Experiment, InstructionSet};
 use types::trial::{MOST_UNROLLED_BYTES, Trial};
 
-use super::A64;
+use super::machine::A64;
 use crate::catalog::Catalog;
 use crate::isa::{Isa, Syntax};
 use crate::options::Options;

@@ -2,6 +2,8 @@
 
 use types::form::Instance;
 
+use crate::isa::values;
+
 /// The bytes that stand in for an SVE vector, which has at least as many.
 const SCALABLE_BYTES: u32 = 16;
 
@@ -41,6 +43,20 @@ pub fn element(instance: &Instance, operand: usize) -> Option<u32> {
     let (before, after) =
         instance.text.split_once(&format!("<{}>", instance.operands[operand].name))?;
     element_between(before, after)
+}
+
+/// The general and vector operands that it reads, which for a divide are dividend and divisor.
+pub fn data_inputs(instance: &Instance) -> Vec<usize> {
+    let mut inputs = values::data_inputs(instance);
+    inputs.retain(|&index| !is_za_index(instance, index));
+    if mnemonic(&instance.text).ends_with("divr") {
+        inputs.reverse();
+    }
+    inputs
+}
+
+pub fn is_za_index(instance: &Instance, operand: usize) -> bool {
+    instance.text.contains(&format!("[w<{}>", instance.operands[operand].name))
 }
 
 pub fn is_counter_predicate(instance: &Instance, operand: usize) -> bool {

@@ -3,8 +3,9 @@
 
 use types::form::{Access, Field};
 
+use super::machine::{Arm32, BRANCH_BYTES};
 use super::text::mnemonic;
-use super::{Arm32, BRANCH_BYTES, composite, ops};
+use super::{composite, ops};
 use crate::definition::{InstructionDef, RegisterOperand};
 use crate::isa::Syntax;
 

@@ -4,8 +4,9 @@ use types::experiment::HOME_POINTER;
 use types::form::{File, Instance};
 
 use super::coder::EQUAL;
+use super::machine::SP;
+use super::system;
 use super::text::{is_one_of, mnemonic, types};
-use super::{SP, system};
 use crate::float::Format;
 use crate::isa::Goal;
 use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};

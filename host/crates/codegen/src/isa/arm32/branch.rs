@@ -4,8 +4,9 @@ use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use types::form::{File, Instance};
 
 use super::coder::EQUAL;
+use super::machine::{Arm32, BRANCH_BYTES, PROGRAM_COUNTER};
+use super::ops;
 use super::text::{is_branch, is_one_of, mnemonic};
-use super::{Arm32, BRANCH_BYTES, PROGRAM_COUNTER, ops};
 use crate::isa::Syntax;
 use crate::isa::values::repeated;
 use crate::program::{CodeTemplate, Line, Pace, ProgramBuilder, Value};

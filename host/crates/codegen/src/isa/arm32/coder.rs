@@ -2,8 +2,8 @@
 
 use types::form::{File, Operand};
 
+use super::machine::{Arm32, FPSCR, GE, Q, SCRATCH, SINGLES, SP, STACK_POINTER};
 use super::ops::{self, Op};
-use super::{Arm32, FPSCR, GE, Q, SCRATCH, SINGLES, SP, STACK_POINTER};
 use crate::isa::values::repeated;
 use crate::options::Options;
 use crate::program::{Machine, ProgramBuilder, Value};

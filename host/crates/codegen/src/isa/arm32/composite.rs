@@ -4,7 +4,7 @@
 
 use types::form::{Access, Field};
 
-use super::Arm32;
+use super::machine::Arm32;
 use crate::definition::{Immediate, InstructionDef, RegisterOperand};
 
 /// Says that an offset is added.

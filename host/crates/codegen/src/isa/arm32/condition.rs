@@ -4,8 +4,8 @@
 
 use types::form::{Access, File, Instance, Operand};
 
+use super::machine::{Arm32, LOW_REGISTERS};
 use super::text::mnemonic;
-use super::{Arm32, LOW_REGISTERS};
 use crate::isa::Syntax;
 use crate::program::{Line, ProgramBuilder};
 

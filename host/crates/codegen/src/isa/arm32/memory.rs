@@ -5,9 +5,9 @@ use types::experiment::{Fill, HOME_POINTER};
 use types::form::{Access, Field, File, Instance, Operand};
 
 use super::coder::{Coder, EQUAL, Register};
+use super::machine::{Arm32, SCRATCH, STACK_POINTER};
 use super::ops::{self, Op};
 use super::text::{access_bytes, is_one_of, mnemonic, register_bytes, types};
-use super::{Arm32, SCRATCH, STACK_POINTER};
 use crate::isa::text::immediates;
 use crate::isa::values::{DENSE, repeated};
 use crate::isa::{Goal, Syntax};

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Arm32, text};
+use super::machine::{Arm32, T32};
+use super::text;
 use crate::isa::Syntax;
-use crate::program::Line;
-use crate::program::Machine;
+use crate::program::{Line, Machine};
 
 /// Assembly, then its A32 and its T32 encoding. `~` is T32's `.w`. A hole is named after the
 /// manual's field: `{d}`, `{t}`, `{n}` and `{m}`. A letter before it makes it a vector register.
@@ -15,6 +15,11 @@ pub struct Op(pub &'static str, pub u32, pub u32);
 /// A floating-point or vector instruction, whose T32 encoding follows from its A32 one.
 const fn vector(text: &'static str, word: u32) -> Op {
     Op(text, word, thumb_vector(word))
+}
+
+/// An instruction that A32 lacks.
+pub const fn thumb(text: &'static str, word: u32) -> Op {
+    Op(text, 0, word)
 }
 
 /// T32's encoding of a floating-point or vector instruction of A32.
@@ -195,6 +200,5 @@ fn thumb_immediate(bits: u32) -> u32 {
 /// To `ahead` bytes from its own start, which is under 68.
 pub fn cbz(register: u8, ahead: u32) -> Line {
     let offset = ahead - 4;
-    super::T32
-        .line(format!("cbz r{register}, #{offset}"), 0xb100 | offset << 2 | u32::from(register))
+    T32.line(format!("cbz r{register}, #{offset}"), 0xb100 | offset << 2 | u32::from(register))
 }

@@ -1,6 +1,6 @@
 //! AArch32's registers under LLVM's names.
 
-use super::{Arm32, SCRATCH};
+use super::machine::{Arm32, SCRATCH};
 use crate::isa::{Bits, Preset, Presets, Role};
 use crate::program::Line;
 

@@ -6,8 +6,9 @@ use types::experiment::HOME_POINTER;
 use types::form::File;
 
 use super::coder::{Coder, Register};
+use super::machine::{Arm32, SCRATCH};
+use super::ops;
 use super::text::{block_length, is_one_of, types};
-use super::{Arm32, SCRATCH, ops};
 use crate::float::Format;
 use crate::isa::values::repeated;
 use crate::isa::{Surroundings, Syntax};
@@ -130,7 +131,7 @@ pub fn doubts(Program { setup, reset, body, .. }: &Program) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::isa::arm32::{A32, T32};
+    use crate::isa::arm32::machine::{A32, T32};
 
     fn around(isa: Arm32, looped: &[&str]) -> Surroundings {
         surround(isa, &[], &looped.iter().map(|line| line.to_string()).collect::<Vec<_>>())

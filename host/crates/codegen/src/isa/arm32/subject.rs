@@ -6,8 +6,9 @@ use types::recipe::Refusal;
 
 use super::branch::Branch;
 use super::coder::{Coder, Register};
+use super::machine::Arm32;
 use super::memory::Memory;
-use super::{Arm32, arithmetic, condition, system};
+use super::{arithmetic, condition, system};
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, Goal, Subject, Syntax};
 use crate::options::Options;

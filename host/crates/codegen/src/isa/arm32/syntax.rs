@@ -7,7 +7,8 @@ use regex::Regex;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
 
-use super::{Arm32, FPSCR, GE, Q, SCRATCH, SP, adapt, text};
+use super::machine::{Arm32, FPSCR, GE, Q, SCRATCH, SP};
+use super::{adapt, text};
 use crate::definition::InstructionDef;
 use crate::isa::text::{distance, immediates, parts};
 use crate::isa::{Mention, RegisterClass, Syntax};

@@ -5,8 +5,8 @@ use std::ops::Range;
 use types::form::{Access, File, Form, Instance, Operand};
 
 use super::coder::Coder;
+use super::machine::{Arm32, LOW_REGISTERS, SINGLES, SP};
 use super::text::mnemonic;
-use super::{Arm32, LOW_REGISTERS, SINGLES, SP};
 use crate::isa::Syntax;
 use crate::program::Machine;
 

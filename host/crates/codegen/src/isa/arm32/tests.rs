@@ -6,8 +6,8 @@ use llvm::mc::Mc;
 use types::experiment::Experiment;
 use types::trial::{MOST_UNROLLED_BYTES, Trial};
 
+use super::machine::{A32, Arm32, T32};
 use super::text::block_length;
-use super::{A32, Arm32, T32};
 use crate::catalog::Catalog;
 use crate::isa::{self, Isa, Syntax};
 use crate::options::Options;

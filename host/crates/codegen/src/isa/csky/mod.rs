@@ -1,11 +1,13 @@
 //! C-SKY, with FPUv2 and FPUv3. Debian's LLVM has no back end for it, so its forms come straight
 //! from their assembly strings.
 
+mod machine;
 mod subject;
 
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Instance, Operand};
 
+use self::machine::{LABEL, registers};
 use super::text_only::TextOnly;
 use crate::definition::{InstructionDef, RegisterOperand};
 
@@ -17,21 +19,6 @@ pub static CSKY: TextOnly = TextOnly {
     registers,
     subject: subject::of,
 };
-
-/// Carries constants during set-up.
-const SCRATCH: u8 = 24;
-const STACK_POINTER: u8 = 14;
-/// Stands for a code or data address in a form's text.
-const LABEL: &str = "label";
-
-fn registers(file: File) -> Vec<u8> {
-    match file {
-        // r14 and r15 are the stack pointer and the link register.
-        File::General => (0..STACK_POINTER).chain(16..SCRATCH).collect(),
-        File::Vector => (0..32).collect(),
-        _ => vec![0],
-    }
-}
 
 /// A register class's prefix, file and size.
 fn class(name: &str) -> (&'static str, File, u8) {

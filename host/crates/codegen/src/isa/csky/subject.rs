@@ -4,7 +4,7 @@ use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use types::form::{File, Form, Instance};
 use types::recipe::Refusal;
 
-use super::{LABEL, SCRATCH};
+use super::machine::{LABEL, SCRATCH};
 use crate::float::Format;
 use crate::isa::text_only::Offer;
 use crate::isa::values::{CHANGES_FORMAT, DENSE, Operands, Operation, data_inputs};

@@ -7,7 +7,7 @@ use codegen::program::mapping;
 use shared::layout::{DATA_BYTES, PAGE_BYTES};
 use types::experiment::{Fill, Mapping};
 
-use super::hex_digits;
+use super::hex::hex_digits;
 
 #[derive(Default)]
 pub struct Memory {

@@ -1,5 +1,6 @@
 //! The `LLVM-EXEGESIS-` comments of llvm-exegesis's snippet files.
 
+mod hex;
 mod memory;
 mod registers;
 
@@ -60,13 +61,6 @@ fn annotation(line: &str) -> Option<&str> {
     let first = || Some(comments.min_by_key(|(code, _)| code.len())?.1);
     let comment = line.trim_start().strip_prefix('#').or_else(first)?;
     comment.trim_start().strip_prefix("LLVM-EXEGESIS-")?.split("*/").next()
-}
-
-/// The digits of a hexadecimal value.
-fn hex_digits(text: &str) -> Result<&str, String> {
-    let digits = text.strip_prefix("0x").unwrap_or(text);
-    let is_hex = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hex.then_some(digits).ok_or_else(|| format!("{text:?} is not hexadecimal"))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use codegen::isa::{Bits, Isa, Preset, Role, Surroundings};
 
-use super::hex_digits;
+use super::hex::hex_digits;
 
 pub struct Registers {
     isa: &'static dyn Isa,

@@ -2,11 +2,11 @@
 
 use types::form::{File, Instance};
 
-use super::values::{TO_PREDICATE, float_format, is_constrained};
-use super::{is_staged, moves_a_lane, temporary, thumb};
+use super::lanes::{is_staged, moves_a_lane};
+use super::values::{TO_PREDICATE, float_format, is_constrained, temporary};
 use crate::isa::Goal;
-use crate::isa::arm32::T32;
-use crate::isa::arm32::ops::{EOR, FROM_SINGLE, Op};
+use crate::isa::arm32::machine::T32;
+use crate::isa::arm32::ops::{EOR, FROM_SINGLE, Op, thumb};
 use crate::program::{Closing, ProgramBuilder};
 
 const FROM_PREDICATE: Op = thumb("vmrs {t}, p0", 0xeefd_0a10);

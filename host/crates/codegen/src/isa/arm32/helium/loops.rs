@@ -2,10 +2,10 @@
 
 use types::form::{File, Instance};
 
-use super::{temporary, thumb};
-use crate::isa::arm32::ops::{self, Op};
+use super::values::temporary;
+use crate::isa::arm32::machine::{LOW_REGISTERS, T32};
+use crate::isa::arm32::ops::{self, Op, thumb};
 use crate::isa::arm32::text::mnemonic;
-use crate::isa::arm32::{LOW_REGISTERS, T32};
 use crate::program::{CodeTemplate, Line, ProgramBuilder, Value};
 
 /// Enough that starting a loop, and its first pass, add little to each turn.

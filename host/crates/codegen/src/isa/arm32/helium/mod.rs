@@ -2,6 +2,7 @@
 //! low-overhead loops.
 
 mod bridge;
+mod lanes;
 mod loops;
 #[cfg(test)]
 mod tests;
@@ -11,11 +12,14 @@ use types::experiment::{InstructionSet, RunState};
 use types::form::{Access, File, Form, Instance};
 use types::recipe::Refusal;
 
+use self::lanes::{is_staged, moves_a_lane};
 use self::loops::Loop;
+use self::values::temporary;
 use super::coder::{Coder, Register};
-use super::ops::Op;
+use super::machine::{SCRATCH, T32};
+use super::ops::{Op, thumb};
+use super::system;
 use super::text::mnemonic;
-use super::{SCRATCH, T32, system};
 use crate::isa::{Calibration, Goal, Subject};
 use crate::options::Options;
 use crate::program::{CodeTemplate, ProgramBuilder, Value};
@@ -26,10 +30,6 @@ const CARRY: &str = "FPSCR.C";
 const OPEN_BLOCK: Op = thumb("vpst", 0xfe71_0f4d);
 /// The cheapest instruction that a block may hold.
 const FILL_BLOCK: Op = thumb("vmovt.i32 q{t}, #0x0", 0xef80_0050);
-
-const fn thumb(text: &'static str, word: u32) -> Op {
-    Op(text, 0, word)
-}
 
 #[derive(Clone)]
 struct Helium {
@@ -102,15 +102,6 @@ fn corrected(instance: &Instance) -> Instance {
     instance
 }
 
-/// Whether it is one stage of an interleaving load or store.
-fn is_staged(instance: &Instance) -> bool {
-    instance.text.contains('{')
-}
-
-fn moves_a_lane(instance: &Instance) -> bool {
-    instance.text.contains(">[")
-}
-
 /// The instance as a block writes it, if a block may hold it. Its encoding is the same.
 fn predicated(instance: &Instance) -> Option<Instance> {
     let name = mnemonic(&instance.text);
@@ -120,15 +111,6 @@ fn predicated(instance: &Instance) -> Option<Instance> {
         text: instance.text.replacen(name, &format!("{name}t"), 1),
         ..instance.clone()
     })
-}
-
-/// A register for helpers to overwrite.
-fn temporary(
-    builder: &mut ProgramBuilder,
-    file: File,
-    suits: fn(u8) -> bool,
-) -> Result<u8, String> {
-    builder.constant(file, Value::default(), suits, |_, _| ())
 }
 
 impl Subject for Helium {

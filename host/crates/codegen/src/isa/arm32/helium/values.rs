@@ -3,12 +3,11 @@
 use types::experiment::{Fill, HOME_OFFSET, HOME_POINTER};
 use types::form::{Access, File, Instance};
 
-use super::thumb;
 use crate::float::Format;
 use crate::isa::Goal;
-use crate::isa::arm32::ops::Op;
+use crate::isa::arm32::machine::{SCRATCH, T32};
+use crate::isa::arm32::ops::{Op, thumb};
 use crate::isa::arm32::text::{mnemonic, types};
-use crate::isa::arm32::{SCRATCH, T32};
 use crate::isa::values::{CHANGES_FORMAT, DENSE, repeated};
 use crate::program::{CodeTemplate, ProgramBuilder, Value};
 
@@ -75,6 +74,15 @@ pub fn template(instance: &Instance, goal: Goal) -> CodeTemplate {
         warning: changes_format.then(|| CHANGES_FORMAT.to_owned()),
         ..CodeTemplate::default()
     }
+}
+
+/// A register for helpers to overwrite.
+pub fn temporary(
+    builder: &mut ProgramBuilder,
+    file: File,
+    suits: fn(u8) -> bool,
+) -> Result<u8, String> {
+    builder.constant(file, Value::default(), suits, |_, _| ())
 }
 
 fn set_scratch(builder: &mut ProgramBuilder, value: u32) {
