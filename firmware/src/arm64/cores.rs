@@ -13,12 +13,13 @@ use shared::platform::{Conduit, Core, MOST_CORES};
 use shared::registers::Registers;
 
 use crate::board::Board;
+use crate::boot;
+use crate::exit::Exit;
 use crate::interrupts::{self, Interrupts};
 use crate::memory::Solo;
 use crate::mmu::{self, Device};
 use crate::sysreg::*;
 use crate::timer::Timer;
-use crate::{boot, update};
 
 const CPU_OFF: u64 = 0x8400_0002;
 const CPU_ON: u64 = 0xc400_0003;
@@ -212,7 +213,7 @@ impl<'a> Cores<'a> {
         let release_address = self.list[self.current].release_address;
         let power_off = self.psci.filter(|_| release_address.is_none());
         STATES[self.current].set(State::Resting(interrupts.own_address()));
-        let exit = update::Exit::find();
+        let exit = Exit::find();
         // SAFETY: this core never touches the stack again, and `main` rebuilds all that was on it.
         unsafe {
             pass_stack_and_rest(

@@ -15,6 +15,8 @@ mod console;
 mod cores;
 #[expect(unsafe_code, reason = "enters and leaves a snippet")]
 mod exceptions;
+#[expect(unsafe_code, reason = "turns the MMU off")]
+mod exit;
 #[expect(unsafe_code, reason = "vector and tagging instructions")]
 mod extensions;
 mod interrupts;
