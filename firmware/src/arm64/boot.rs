@@ -127,7 +127,7 @@ flush_range:
     image_bytes = const mmu::IMAGE_BYTES,
     platform_offset = const platform::IMAGE_OFFSET,
     platform_bytes = const platform::IMAGE_BYTES,
-    sctlr = const levels::SCTLR_EL1_RUNNING,
+    sctlr = const shared::controls::SCTLR_EL1_RUNNING,
     descend = sym levels::descend_to_el1,
     build_tables = sym mmu::build_tables,
     configure_mmu = sym mmu::configure,

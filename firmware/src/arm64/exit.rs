@@ -2,7 +2,7 @@
 
 use core::arch::global_asm;
 
-use crate::{levels, mmu};
+use crate::mmu;
 
 pub const PEN_BYTES: usize = 4096;
 
@@ -73,7 +73,7 @@ pen_start:
     br      x5
 pen_end:
     "#,
-    sctlr = const levels::SCTLR_EL1_OFF,
+    sctlr = const shared::controls::SCTLR_EL1_OFF,
 );
 
 unsafe extern "C" {

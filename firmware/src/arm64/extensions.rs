@@ -6,32 +6,19 @@
 
 use core::arch::asm;
 
+use shared::controls::{LONGEST_VECTOR, SCTLR_EL1_RUNNING, access_control, streaming_control};
 use shared::handshake::IdRegisters;
 use shared::job::{InstructionSet, State};
 use shared::layout::{DATA_ADDRESS, DATA_BYTES, STACK_ADDRESS, STACK_BYTES};
 
-use crate::levels::SCTLR_EL1_RUNNING;
 use crate::sysreg::*;
 use crate::{memory, mmu};
-
-/// In ZCR and SMCR, whose length field counts 128 bits from zero.
-pub const LONGEST_VECTOR: u64 = 15;
 
 /// Assembles with every extension, whatever the target allows.
 macro_rules! extended_asm {
     ($($line:literal),* $(; $($operands:tt)*)?) => {
         asm!(".arch armv9-a+sme+memtag", $($line,)* $($($operands)*)?)
     };
-}
-
-/// CPACR_EL1 with nothing trapped.
-pub fn access_control(ids: &IdRegisters) -> u64 {
-    3 << 20 | when(ids.has_sve(), 3 << 16) | when(ids.has_sme(), 3 << 24)
-}
-
-/// SMCR at any level.
-pub fn streaming_control(ids: &IdRegisters, length: u64) -> u64 {
-    length | when(ids.has_full_streaming_mode(), 1 << 31) | when(ids.has_sme2(), 1 << 30)
 }
 
 pub struct Extensions {

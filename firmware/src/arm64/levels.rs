@@ -5,18 +5,13 @@
 
 use core::arch::{asm, global_asm};
 
+use shared::controls::{
+    LONGEST_VECTOR, SCTLR_EL1_OFF, SCTLR_EL2_OFF, access_control, streaming_control,
+};
 use shared::handshake::IdRegisters;
 
-use crate::extensions::{LONGEST_VECTOR, streaming_control};
 use crate::pmu;
 use crate::sysreg::*;
-
-/// The bits that Armv8.0 reserves as ones.
-pub const SCTLR_EL1_OFF: u64 = 0x30d0_0800;
-const SCTLR_EL2_OFF: u64 = 0x30c5_0830;
-/// M, C, SA, SA0 and I; then DZE, UCT and UCI, which let EL0 maintain caches. `wfi` and `wfe`
-/// trap at EL0, which cannot mask interrupts either.
-pub const SCTLR_EL1_RUNNING: u64 = SCTLR_EL1_OFF | 0x101d | 1 << 14 | 1 << 15 | 1 << 26;
 
 const ICC_SRE_ALL: u64 = 0xf;
 const MASKED_EL1H: u64 = 0x3c5;
@@ -102,7 +97,7 @@ fn leave_el2(ids: &IdRegisters) {
     SCTLR_EL2.set(SCTLR_EL2_OFF);
     // Some cores cannot clear E2H, which changes the layout of these registers.
     if HCR_EL2.is_set(HCR_EL2::E2H) {
-        CPTR_EL2.set(crate::extensions::access_control(ids));
+        CPTR_EL2.set(access_control(ids));
         CNTHCTL_EL2.set(3 << 10);
         SCTLR_EL12.set(SCTLR_EL1_OFF);
     } else {

@@ -1,6 +1,7 @@
 //! System registers: those of `aarch64-cpu`, and the rest in the same shape.
 
 pub use aarch64_cpu::registers::*;
+pub use shared::controls::when;
 
 use aarch64_cpu::asm::barrier;
 use shared::handshake::IdRegisters;
@@ -117,11 +118,6 @@ pub fn id_registers() -> IdRegisters {
 /// This core's four affinity fields, where MPIDR_EL1 and the device tree have them.
 pub fn affinity() -> u64 {
     MPIDR_EL1.get() & 0xff_00ff_ffff
-}
-
-/// `bits` if `wanted`, for building a register's value.
-pub const fn when(wanted: bool, bits: u64) -> u64 {
-    if wanted { bits } else { 0 }
 }
 
 pub fn isb() {
