@@ -23,7 +23,7 @@ pub struct Board<'a> {
 impl<'a> Board<'a> {
     pub fn start(platform: &'a Platform, uart: Uart) -> Self {
         let timer = Timer::start(platform.timer_hz);
-        let own_el3 = crate::boot::arrival().exception_level == 3;
+        let own_el3 = crate::image::arrival().exception_level == 3;
         let start = |controller| Interrupts::start(controller, platform.wake_interrupt, own_el3);
         let hungry_watchdogs = (platform.watchdogs.iter())
             .map(|dog| (dog.kind, Device::map(dog.address, watchdog::REGISTER_BYTES)))

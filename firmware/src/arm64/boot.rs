@@ -5,24 +5,11 @@
 //! counter: no pointer held in a static, no trait object and no panic.
 
 use core::arch::global_asm;
-use core::cell::OnceCell;
 
-use shared::platform::{self, Platform};
+use shared::platform;
 
-use crate::memory::Solo;
-use crate::{levels, mmu, sysreg};
-
-/// How the bootloader left us.
-#[derive(Clone, Copy)]
-pub struct Arrival {
-    /// The physical address in `x0`.
-    pub device_tree: u64,
-    pub exception_level: u8,
-    /// The core that booted.
-    pub affinity: u64,
-}
-
-static ARRIVAL: Solo<OnceCell<Arrival>> = Solo(OnceCell::new());
+use crate::image::{self, Arrival};
+use crate::{exceptions, levels, mmu, serve, sysreg};
 
 global_asm!(
     r#"
@@ -136,35 +123,8 @@ flush_range:
 
 /// The arguments mean something only the first time.
 extern "C" fn start(device_tree: u64, exception_level: u64) -> ! {
-    crate::exceptions::install();
+    exceptions::install();
     let exception_level = exception_level as u8;
-    ARRIVAL.get_or_init(|| Arrival { device_tree, exception_level, affinity: sysreg::affinity() });
-    crate::main()
-}
-
-pub fn arrival() -> Arrival {
-    *ARRIVAL.get().expect("it is set before main")
-}
-
-/// What the host wrote into the image.
-pub fn embedded_platform() -> Platform {
-    unsafe extern "C" {
-        #[link_name = "image_start"]
-        safe static HEAD: [u8; platform::IMAGE_OFFSET + platform::IMAGE_BYTES];
-    }
-    Platform::embedded(&HEAD).unwrap_or_default()
-}
-
-pub fn build_id() -> [u8; 8] {
-    unsafe extern "C" {
-        #[link_name = "build_id"]
-        safe static BUILD_ID: [u8; 8];
-    }
-    BUILD_ID
-}
-
-pub fn halt() -> ! {
-    loop {
-        aarch64_cpu::asm::wfi();
-    }
+    image::record(Arrival { device_tree, exception_level, affinity: sysreg::affinity() });
+    serve::main()
 }

@@ -49,6 +49,6 @@ unsafe impl defmt::Logger for Logger {
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
     // Taken, so that a panic in here ends quietly.
-    let Some(uart) = UART.take() else { crate::boot::halt() };
+    let Some(uart) = UART.take() else { crate::sysreg::halt() };
     report_panic(uart, info)
 }

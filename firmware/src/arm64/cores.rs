@@ -13,8 +13,8 @@ use shared::platform::{Conduit, Core, MOST_CORES};
 use shared::registers::Registers;
 
 use crate::board::Board;
-use crate::boot;
 use crate::exit::Exit;
+use crate::image;
 use crate::interrupts::{self, Interrupts};
 use crate::memory::Solo;
 use crate::mmu::{self, Device};
@@ -149,7 +149,7 @@ pub struct Cores<'a> {
 
 impl<'a> Cores<'a> {
     pub fn new(&Board { platform, interrupts, timer, .. }: &Board<'a>) -> Self {
-        let arrival = boot::arrival();
+        let arrival = image::arrival();
         let number = |wanted| platform.cores.iter().position(|core| core.affinity == wanted);
         // Entry at EL3 means that there is no firmware beneath us to start a core.
         let usable = interrupts.is_some() && arrival.exception_level != 3;

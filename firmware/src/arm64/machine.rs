@@ -14,10 +14,10 @@ use crate::cores::Cores;
 use crate::exceptions::{self, Ending};
 use crate::extensions::Extensions;
 use crate::interrupts::Interrupts;
-use crate::memory::{self, Snippet};
+use crate::memory::{self, BATCH_BYTES, REPLY_BYTES, Snippet};
 use crate::sysreg::*;
 use crate::update::Updater;
-use crate::{BATCH_BYTES, REPLY_BYTES, boot, mmu, pmu};
+use crate::{image, mmu, pmu};
 
 /// The exception classes of `svc` in AArch32 and in AArch64 state.
 const SUPERVISOR_CALLS: [u64; 2] = [0x11, 0x15];
@@ -118,7 +118,7 @@ impl Machine for Core<'_> {
         defmt::info!(
             "loaded at {=u64:#x}, entered at EL{=u8}, on core {=u64:#x}, timer at {=u64} Hz",
             mmu::load_address(),
-            boot::arrival().exception_level,
+            image::arrival().exception_level,
             affinity(),
             self.board.timer.hz,
         );
@@ -143,7 +143,7 @@ impl Machine for Core<'_> {
             cores: self.cores.count() as u16,
             simulated: self.board.platform.made_of == Substance::Simulator,
         };
-        (Greeting { protocol_version: PROTOCOL_VERSION, build_id: boot::build_id() }, identity)
+        (Greeting { protocol_version: PROTOCOL_VERSION, build_id: image::build_id() }, identity)
     }
 
     fn microseconds(&self) -> u64 {

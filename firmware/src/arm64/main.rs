@@ -1,4 +1,4 @@
-//! The firmware for 64-bit cores: finds the board's devices, then serves the host for ever.
+//! The firmware for 64-bit cores. It starts in [`boot`], and stays in [`serve`].
 //!
 //! Rust runs on one core at a time, at EL1 with interrupts masked, and never touches a
 //! floating-point register.
@@ -19,6 +19,8 @@ mod exceptions;
 mod exit;
 #[expect(unsafe_code, reason = "vector and tagging instructions")]
 mod extensions;
+#[expect(unsafe_code, reason = "symbols from the linker")]
+mod image;
 mod interrupts;
 #[expect(unsafe_code, reason = "changes the exception level")]
 mod levels;
@@ -28,47 +30,9 @@ mod memory;
 #[expect(unsafe_code, reason = "translation tables and device registers")]
 mod mmu;
 mod pmu;
+mod serve;
 #[expect(unsafe_code, reason = "system registers")]
 mod sysreg;
 mod timer;
 #[expect(unsafe_code, reason = "replaces the running image")]
 mod update;
-
-use shared::frame::Kind;
-use shared::platform::Platform;
-use shared::server::{Server, signal};
-
-use board::Board;
-use cores::Cores;
-use machine::Core;
-use update::Updater;
-
-const BATCH_BYTES: usize = 64 << 10;
-const REPLY_BYTES: usize = 32 << 10;
-
-/// Starts again on each core that takes over.
-fn main() -> ! {
-    let platform = find_platform();
-    let Some(console) = platform.console else { boot::halt() };
-    // From here on a panic reaches the user.
-    let board = Board::start(&platform, console::start(console));
-    let cores = Cores::new(&board);
-    cores.settle();
-    let buffers = memory::take();
-    let mut core = Core::start(&board, cores, &mut buffers.snippet, Updater::take());
-    let mut server = Server::new(&mut buffers.server, BATCH_BYTES, REPLY_BYTES);
-    signal(&mut core, Kind::Booted, 0);
-    loop {
-        server.feed(board.receive(), &mut core);
-    }
-}
-
-fn find_platform() -> Platform {
-    let given = boot::embedded_platform();
-    // A boot with no device tree may leave any address at all in its place.
-    if given.is_complete() {
-        return given;
-    }
-    let tree = mmu::map_device_tree(boot::arrival().device_tree);
-    given.or(tree.and_then(shared::device_tree::discover).unwrap_or_default())
-}

@@ -9,7 +9,9 @@ use shared::layout::{CODE_BYTES, DATA_BYTES, STACK_BYTES};
 use shared::server::memory_bytes;
 
 use crate::sysreg::*;
-use crate::{BATCH_BYTES, REPLY_BYTES};
+
+pub const BATCH_BYTES: usize = 64 << 10;
+pub const REPLY_BYTES: usize = 32 << 10;
 
 /// Lets a `Cell` or the like be a static.
 pub struct Solo<T>(pub T);

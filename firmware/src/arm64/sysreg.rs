@@ -127,3 +127,9 @@ pub fn isb() {
 pub fn dsb() {
     barrier::dsb(barrier::SY);
 }
+
+pub fn halt() -> ! {
+    loop {
+        aarch64_cpu::asm::wfi();
+    }
+}

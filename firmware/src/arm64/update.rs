@@ -9,7 +9,7 @@ use shared::platform::Platform;
 
 use crate::cores::Cores;
 use crate::exit::{Exit, PEN_BYTES};
-use crate::{boot, memory, mmu};
+use crate::{image, memory, mmu};
 
 /// As in the linker script.
 const AREA_BYTES: usize = 512 << 10;
@@ -50,7 +50,7 @@ impl Updater {
     pub fn install(&mut self, bytes: usize, cores: &Cores) -> ! {
         // What a UEFI loader found for us, the new image cannot find again.
         if Platform::embedded(self.staging) == Some(Platform::default()) {
-            boot::embedded_platform().embed(self.staging);
+            image::embedded_platform().embed(self.staging);
         }
         let pen_bytes = &raw const pen_end as usize - &raw const pen_start as usize;
         // SAFETY: the two labels bracket code, which is readable.
@@ -65,7 +65,7 @@ impl Updater {
         // SAFETY: the image has been checked, and nothing of this one runs again.
         unsafe {
             leave_for_new_image(
-                boot::arrival().device_tree,
+                image::arrival().device_tree,
                 staged,
                 staged + bytes as u64,
                 exit.pen,

@@ -15,7 +15,9 @@ use crate::board::{self, Uart};
 use crate::exceptions::{self, Ending, SUPERVISOR_CALL, SYSTICK};
 use crate::memory::{Memory, UNDEFINED};
 use crate::system::{self, System};
-use crate::{BATCH_BYTES, REPLY_BYTES};
+
+pub const BATCH_BYTES: usize = 11 << 10;
+pub const REPLY_BYTES: usize = 4 << 10;
 
 /// What the core stacks on an exception: r0 to r3, r12, lr, the return address and xPSR.
 type Frame = [u32; 8];

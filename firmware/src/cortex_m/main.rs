@@ -22,10 +22,8 @@ use cortex_m::peripheral::Peripherals;
 use shared::frame::Kind;
 use shared::server::{Server, memory_bytes, signal};
 
-use machine::Core;
+use machine::{BATCH_BYTES, Core, REPLY_BYTES};
 
-const BATCH_BYTES: usize = 11 << 10;
-const REPLY_BYTES: usize = 4 << 10;
 const SERVER_BYTES: usize = memory_bytes(BATCH_BYTES, REPLY_BYTES);
 
 #[cortex_m_rt::entry]
