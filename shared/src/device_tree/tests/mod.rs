@@ -1,0 +1,4 @@
+//! Small trees in the shape of real boards' awkward ones.
+
+mod blob;
+mod consoles;
