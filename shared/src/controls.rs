@@ -17,12 +17,63 @@ pub const fn when(wanted: bool, bits: u64) -> u64 {
     if wanted { bits } else { 0 }
 }
 
-/// CPACR_EL1 with nothing trapped.
-pub fn access_control(ids: &IdRegisters) -> u64 {
-    3 << 20 | when(ids.has_sve(), 3 << 16) | when(ids.has_sme(), 3 << 24)
+/// Which of the scalable extensions may be used. The others trap.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Scalable {
+    pub sve: bool,
+    pub sme: bool,
+}
+
+impl Scalable {
+    pub fn all_of(ids: &IdRegisters) -> Self {
+        Scalable { sve: ids.has_sve(), sme: ids.has_sme() }
+    }
+
+    /// CPACR_EL1, which never traps floating point or NEON.
+    pub fn access_control(self) -> u64 {
+        3 << 20 | when(self.sve, 3 << 16) | when(self.sme, 3 << 24)
+    }
+
+    /// With the extension whose first use raised this exception. `None` for a real fault.
+    pub fn after_trap(self, syndrome: u64, ids: &IdRegisters) -> Option<Self> {
+        let wider = match syndrome >> 26 & 0x3f {
+            0x19 => Scalable { sve: ids.has_sve(), ..self },
+            0x1d => Scalable { sme: ids.has_sme(), ..self },
+            _ => self,
+        };
+        (wider != self).then_some(wider)
+    }
 }
 
 /// SMCR at any level.
 pub fn streaming_control(ids: &IdRegisters, length: u64) -> u64 {
     length | when(ids.has_full_streaming_mode(), 1 << 31) | when(ids.has_sme2(), 1 << 30)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::handshake::IdRegister::{self, Pfr0, Pfr1};
+
+    const SVE: (IdRegister, u64) = (Pfr0, 1 << 32);
+    const SME: (IdRegister, u64) = (Pfr1, 1 << 24);
+
+    fn core(fields: &[(IdRegister, u64)]) -> IdRegisters {
+        let mut ids = IdRegisters::default();
+        fields.iter().for_each(|&(register, bits)| ids.0[register as usize] |= bits);
+        ids
+    }
+
+    #[test]
+    fn each_extension_opens_at_its_first_trap_and_a_second_trap_is_a_fault() {
+        let [sve_trap, sme_trap, abort] = [0x19, 0x1d, 0x24].map(|class| class << 26 | 1 << 25);
+        let (ids, closed) = (core(&[SVE, SME]), Scalable::default());
+        let with_sve = closed.after_trap(sve_trap, &ids).unwrap();
+        let both = with_sve.after_trap(sme_trap, &ids).unwrap();
+        let values = [closed, with_sve, both].map(Scalable::access_control);
+        assert_eq!(values, [0x30_0000, 0x33_0000, 0x333_0000]);
+        assert_eq!(closed.after_trap(abort, &ids), None);
+        assert_eq!(both.after_trap(sme_trap, &ids), None);
+        assert_eq!(closed.after_trap(sve_trap, &core(&[SME])), None);
+    }
 }

@@ -8,7 +8,7 @@ use shared::frame::{Frame, Kind, Receiver};
 use tempfile::tempdir;
 
 use crate::machine::{Machine, assert_sound, image};
-use crate::support::{barebench, command, finish, json};
+use crate::support::{barebench, command, file_in, finish, json};
 
 fn with_kernel(serial: &str, machine: &str, cpu: &str, image: &str) -> Machine {
     Machine::start(serial, &["-machine", machine, "-cpu", cpu, "-kernel", image])
@@ -117,6 +117,33 @@ fn it_boots_from_junk_at_every_level_and_any_address() {
             assert_eq!(json(&["run", "--port", &machine.port, "-e", snippet])["cycles"], 6.0);
         }
     }
+}
+
+/// The SVE instructions that QEMU has met, apart from those that only read a vector's length.
+fn sve_instructions(log: &str) -> Vec<u32> {
+    let log = std::fs::read_to_string(log).unwrap();
+    let word = |line: &str| u32::from_str_radix(line.split_whitespace().nth(1)?, 16).ok();
+    let words = log.lines().filter(|line| line.starts_with("0x")).filter_map(word);
+    words.filter(|word| word >> 25 & 0xf == 0b0010 && word >> 12 != 0x04bf5).collect()
+}
+
+#[test]
+fn only_a_job_that_uses_sve_executes_any_and_each_starts_clean() {
+    let folder = tempdir().unwrap();
+    let (image, log) = (image("qemu-virt", folder.path()), file_in(&folder, "log"));
+    let arguments = ["-machine", "virt", "-cpu", "max", "-kernel", &image];
+    let machine = Machine::start("tcp", &[&arguments[..], &["-d", "in_asm", "-D", &log]].concat());
+    let cycles = |snippet| json(&["run", "--port", &machine.port, "-e", snippet])["cycles"].take();
+    assert_eq!(cycles("add x0, x0, x1; fadd v0.4s, v0.4s, v1.4s"), 2.0);
+    assert_eq!(sve_instructions(&log), [0; 0]);
+
+    let ptrue_p15 = 0x2518_e3ef;
+    assert_eq!(cycles("ptrue p15.b; smstart za"), 2.0);
+    assert!(sve_instructions(&log).contains(&ptrue_p15));
+    // By their encodings, so that the host gives the registers no values of its own.
+    let clean = ".inst 0x2520bde9 // cntp x9, p15, p15.b\n.inst 0xd53b424a // mrs x10, svcr\n\
+        orr x9, x9, x10; cbz x9, 1f; udf #0; 1:";
+    assert_eq!(cycles(clean), 4.0);
 }
 
 #[test]

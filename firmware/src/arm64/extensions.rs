@@ -1,12 +1,15 @@
 //! Floating point, SVE, SME, pointer authentication and tagging: enabled where the core has them,
 //! and put back to a known state for each run.
 //!
+//! SVE and SME trap until a job uses them, and only then are their registers cleared. So other
+//! jobs execute none of their instructions, which a simulated core may offer and yet stall on.
+//!
 //! The firmware is built without floating point, so the compiler keeps nothing in the vector
 //! registers that the assembly here changes.
 
 use core::arch::asm;
 
-use shared::controls::{LONGEST_VECTOR, SCTLR_EL1_RUNNING, access_control, streaming_control};
+use shared::controls::{LONGEST_VECTOR, SCTLR_EL1_RUNNING, Scalable, streaming_control};
 use shared::handshake::IdRegisters;
 use shared::job::{InstructionSet, State};
 use shared::layout::{DATA_ADDRESS, DATA_BYTES, STACK_ADDRESS, STACK_BYTES};
@@ -23,14 +26,13 @@ macro_rules! extended_asm {
 
 pub struct Extensions {
     pub ids: IdRegisters,
-    vector_length: u64,
+    open: Scalable,
     tagged: bool,
 }
 
 impl Extensions {
     pub fn enable() -> Self {
         let ids = id_registers();
-        CPACR_EL1.set(access_control(&ids));
         if ids.has_pauth() {
             // Any keys time alike, and fixed ones make runs repeatable.
             // SAFETY: the firmware signs no pointers of its own.
@@ -48,9 +50,9 @@ impl Extensions {
         if ids.has_tag_storage() {
             GCR_EL1.set(0);
         }
-        let mut extensions = Extensions { ids, vector_length: 0, tagged: false };
+        let mut extensions = Extensions { ids, open: Scalable::default(), tagged: false };
         extensions.set_tagged(false);
-        extensions.set_vector_length(LONGEST_VECTOR);
+        extensions.set_open(Scalable::all_of(&ids), LONGEST_VECTOR);
         extensions.leave_streaming_mode();
         extensions
     }
@@ -59,7 +61,7 @@ impl Extensions {
     pub fn probe_vector_lengths(&mut self) -> (u16, u16) {
         let (mut plain, mut streaming) = (0, 0);
         for length in 0..=LONGEST_VECTOR {
-            self.set_vector_length(length);
+            self.set_open(Scalable::all_of(&self.ids), length);
             let mut bytes: u64;
             if self.ids.has_sve() {
                 // SAFETY: the core has the instruction, which only writes its result.
@@ -75,18 +77,17 @@ impl Extensions {
         (plain, streaming)
     }
 
-    /// Takes on what stays the same over a job's runs. Tags start at zero.
+    /// Takes on what stays the same over a job's runs.
     pub fn prepare(&mut self, state: &State) {
-        let steps = state.vector_bits.map(|bits| u64::from(bits / 128).saturating_sub(1));
-        let length = steps.unwrap_or(LONGEST_VECTOR).min(LONGEST_VECTOR);
-        if length != self.vector_length {
-            self.set_vector_length(length);
-        }
+        self.set_open(Scalable::default(), LONGEST_VECTOR);
         let tagged = state.tagged_memory && self.ids.has_tag_storage();
         if tagged != self.tagged {
             self.set_tagged(tagged);
         }
-        if tagged {
+    }
+
+    pub fn clear_tags(&self) {
+        if self.tagged {
             for (start, bytes) in [(DATA_ADDRESS, DATA_BYTES), (STACK_ADDRESS, STACK_BYTES)] {
                 for block in (start..start + u64::from(bytes)).step_by(memory::zeroing_bytes()) {
                     // SAFETY: only tags change, which the firmware's own view does not have.
@@ -96,15 +97,26 @@ impl Extensions {
         }
     }
 
-    fn set_vector_length(&mut self, length: u64) {
-        if self.ids.has_sve() {
-            ZCR_EL1.set(length);
+    /// Whether the exception was the job's first use of SVE or of SME, which it now may use.
+    pub fn open_after(&mut self, syndrome: u64, state: &State) -> bool {
+        let Some(wider) = self.open.after_trap(syndrome, &self.ids) else { return false };
+        let steps = state.vector_bits.map(|bits| u64::from(bits / 128).saturating_sub(1));
+        self.set_open(wider, steps.unwrap_or(LONGEST_VECTOR).min(LONGEST_VECTOR));
+        true
+    }
+
+    /// An extension's length register traps along with its instructions.
+    fn set_open(&mut self, open: Scalable, vector_length: u64) {
+        CPACR_EL1.set(open.access_control());
+        isb();
+        if open.sve {
+            ZCR_EL1.set(vector_length);
         }
-        if self.ids.has_sme() {
-            SMCR_EL1.set(streaming_control(&self.ids, length));
+        if open.sme {
+            SMCR_EL1.set(streaming_control(&self.ids, vector_length));
         }
         isb();
-        self.vector_length = length;
+        self.open = open;
     }
 
     /// Tags can be read and written, but are never checked.
@@ -145,7 +157,7 @@ impl Extensions {
                 r"movi v\n\().2d, #0",
                 ".endr"
             );
-            if self.ids.has_sve() {
+            if self.open.sve {
                 extended_asm!(
                     ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
                     r"pfalse p\n\().b",
@@ -186,7 +198,7 @@ impl Extensions {
     }
 
     pub fn leave_streaming_mode(&self) {
-        if self.ids.has_sme() {
+        if self.open.sme {
             // SAFETY: see the module's comment.
             unsafe { extended_asm!("smstop") };
         }

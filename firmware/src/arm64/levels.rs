@@ -5,9 +5,7 @@
 
 use core::arch::{asm, global_asm};
 
-use shared::controls::{
-    LONGEST_VECTOR, SCTLR_EL1_OFF, SCTLR_EL2_OFF, access_control, streaming_control,
-};
+use shared::controls::{LONGEST_VECTOR, SCTLR_EL1_OFF, SCTLR_EL2_OFF, Scalable, streaming_control};
 use shared::handshake::IdRegisters;
 
 use crate::pmu;
@@ -97,7 +95,7 @@ fn leave_el2(ids: &IdRegisters) {
     SCTLR_EL2.set(SCTLR_EL2_OFF);
     // Some cores cannot clear E2H, which changes the layout of these registers.
     if HCR_EL2.is_set(HCR_EL2::E2H) {
-        CPTR_EL2.set(access_control(ids));
+        CPTR_EL2.set(Scalable::all_of(ids).access_control());
         CNTHCTL_EL2.set(3 << 10);
         SCTLR_EL12.set(SCTLR_EL1_OFF);
     } else {

@@ -21,8 +21,8 @@ use crate::{image, mmu, pmu};
 
 /// The exception classes of `svc` in AArch32 and in AArch64 state.
 const SUPERVISOR_CALLS: [u64; 2] = [0x11, 0x15];
-/// How often a run is started again after an interrupt that was not its deadline.
-const MOST_STRAY_INTERRUPTS: usize = 16;
+/// How often a run is started, since a stray interrupt or a first use of SVE or SME spoils it.
+const MOST_ATTEMPTS: usize = 16;
 
 pub struct Core<'a> {
     board: &'a Board<'a>,
@@ -72,7 +72,12 @@ impl<'a> Core<'a> {
         Ok(())
     }
 
-    /// `None` if a stray interrupt spoilt the run.
+    fn clear_memory(&mut self) {
+        self.memory.clear_data();
+        self.extensions.clear_tags();
+    }
+
+    /// `None` if the run was spoilt, and must start again.
     fn attempt(&mut self, job: &Job, timeout_us: u32) -> Option<Result<(), Stop>> {
         let entry = CODE_ADDRESS + self.code.start as u64;
         let state = self.extensions.processor_state(&job.state);
@@ -95,6 +100,10 @@ impl<'a> Core<'a> {
             return expired.then_some(Err(Stop::Timeout));
         }
         let (syndrome, return_address) = (ESR_EL1.get(), ELR_EL1.get());
+        if self.extensions.open_after(syndrome, &job.state) {
+            self.clear_memory();
+            return None;
+        }
         let end = CODE_ADDRESS + self.code.end as u64;
         Some(if SUPERVISOR_CALLS.contains(&(syndrome >> 26 & 0x3f)) && return_address == end {
             Ok(())
@@ -159,8 +168,8 @@ impl Machine for Core<'_> {
     }
 
     fn prepare(&mut self, job: &Job) -> Result<(), Stop> {
-        self.memory.clear_data();
         self.extensions.prepare(&job.state);
+        self.clear_memory();
         self.privileged = job.state.privileged;
         mmu::mappings::replace(&job.mappings, job.state.tagged_memory).ok_or(Stop::OutOfBounds)
     }
@@ -184,7 +193,7 @@ impl Machine for Core<'_> {
 
     fn run(&mut self, job: &Job, timeout_us: u32, counts: &mut [u64]) -> Result<u64, Stop> {
         self.board.feed_watchdogs();
-        for _ in 0..MOST_STRAY_INTERRUPTS {
+        for _ in 0..MOST_ATTEMPTS {
             self.write_fills(job)?;
             let ending = self.attempt(job, timeout_us);
             let cycles = pmu::read(counts);
