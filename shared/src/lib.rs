@@ -18,4 +18,5 @@ pub mod report;
 pub mod server;
 pub mod uart;
 pub mod update;
+pub mod warming;
 pub mod watchdog;

@@ -8,6 +8,7 @@ use shared::layout::{CODE_ADDRESS, CODE_BYTES, setup_offset};
 use shared::platform::Substance;
 use shared::report::{Exception, REGISTER_BYTES, Stop};
 use shared::server::Machine;
+use shared::warming;
 
 use crate::board::Board;
 use crate::cores::Cores;
@@ -33,6 +34,7 @@ pub struct Core<'a> {
     memory: &'static mut Snippet,
     /// The part of the code area that is not zero, which is `udf`.
     code: Range<usize>,
+    is_cache_disturbed: bool,
     privileged: bool,
     registers: [u8; REGISTER_BYTES],
 }
@@ -54,6 +56,7 @@ impl<'a> Core<'a> {
             extensions,
             memory,
             code: 0..0,
+            is_cache_disturbed: true,
             privileged: false,
             registers: [0; _],
         }
@@ -65,9 +68,8 @@ impl<'a> Core<'a> {
             let area = self.memory.data.get_mut(start..start + fill.bytes as usize);
             firmware::fill(area.ok_or(Stop::OutOfBounds)?, fill.word);
         }
-        // One repeat is asked for only where nothing can be cold.
-        if job.repeats > 1 && !job.fills.is_empty() {
-            self.memory.warm_data();
+        if warming::is_needed(job, core::mem::take(&mut self.is_cache_disturbed)) {
+            memory::warm(&job.mappings);
         }
         Ok(())
     }
@@ -75,6 +77,7 @@ impl<'a> Core<'a> {
     fn clear_memory(&mut self) {
         self.memory.clear_data();
         self.extensions.clear_tags();
+        self.is_cache_disturbed = true;
     }
 
     /// `None` if the run was spoilt, and must start again.
@@ -184,6 +187,7 @@ impl Machine for Core<'_> {
         firmware::fill(&mut self.memory.code[old.clone()], 0);
         job.write_code(length, &mut self.memory.code[new.clone()]);
         memory::publish_code(&self.memory.code[..old.end.max(new.end)]);
+        self.is_cache_disturbed = true;
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use core::cell::UnsafeCell;
 use core::mem::MaybeUninit;
 use core::ops::{Deref, Range};
 
+use shared::job::Mapping;
 use shared::layout::{CODE_BYTES, DATA_BYTES, STACK_BYTES};
 use shared::server::memory_bytes;
 
@@ -77,21 +78,20 @@ impl Snippet {
         publish_code(&self.code);
     }
 
-    /// A run of stores may stream past the first-level cache, so this loads the data back in. The
-    /// lines nearest to where snippets point come last, and stay.
-    pub fn warm_data(&self) {
-        const LINE_BYTES: usize = 64;
-        let (below, above) = self.data.split_at(shared::layout::HOME_OFFSET as usize);
-        for distance in (0..above.len()).step_by(LINE_BYTES).rev() {
-            let mirrored = below.iter().nth_back(distance).unwrap_or(&0);
-            core::hint::black_box(above[distance] | mirrored);
-        }
-    }
-
     pub fn clear_data(&mut self) {
         clear_pages(&mut self.data);
         clear_pages(&mut self.stack);
     }
+}
+
+/// The snippet's tables must be in place, with these mappings.
+pub fn warm(mappings: &[Mapping]) {
+    // The stores must have landed, or they would stream past the lines that are read.
+    dsb();
+    shared::warming::warm(mappings, |address| {
+        // SAFETY: the snippet may read this address, and the load is made with its rights.
+        unsafe { asm!("ldtrb {:w}, [{}]", out(reg) _, in(reg) address, options(nostack)) };
+    });
 }
 
 fn clear_pages(pages: &mut [u8]) {
