@@ -1,6 +1,6 @@
 //! Values for the control registers of a 64-bit core.
 
-use crate::handshake::IdRegisters;
+use crate::handshake::{IdRegister, IdRegisters};
 
 /// The bits that Armv8.0 reserves as ones.
 pub const SCTLR_EL1_OFF: u64 = 0x30d0_0800;
@@ -45,6 +45,28 @@ impl Scalable {
     }
 }
 
+/// In HCR_EL2. It changes the layout of CPTR_EL2 and CNTHCTL_EL2.
+pub const E2H: u64 = 1 << 34;
+
+/// HCR_EL2 for a 64-bit EL1 that may use its keys and tags.
+pub fn hypervisor_control(ids: &IdRegisters) -> u64 {
+    // A negative E2H0. Such a core acts as if E2H were set, but may read it as it was written.
+    let has_only_vhe = ids.field(IdRegister::Mmfr4, 24) >= 8;
+    1 << 31
+        | when(has_only_vhe, E2H)
+        | when(ids.has_pauth(), 3 << 40)
+        | when(ids.has_tag_storage(), 1 << 56)
+}
+
+/// CPTR_EL2 and CNTHCTL_EL2 with nothing trapped, given what HCR_EL2 reads as.
+pub fn hypervisor_traps(ids: &IdRegisters, hypervisor_control: u64) -> (u64, u64) {
+    if hypervisor_control & E2H != 0 {
+        (Scalable::all_of(ids).access_control(), 3 << 10)
+    } else {
+        (0x33ff & !when(ids.has_sve(), 1 << 8) & !when(ids.has_sme(), 1 << 12), 3)
+    }
+}
+
 /// SMCR at any level.
 pub fn streaming_control(ids: &IdRegisters, length: u64) -> u64 {
     length | when(ids.has_full_streaming_mode(), 1 << 31) | when(ids.has_sme2(), 1 << 30)
@@ -53,7 +75,7 @@ pub fn streaming_control(ids: &IdRegisters, length: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::handshake::IdRegister::{self, Pfr0, Pfr1};
+    use crate::handshake::IdRegister::{Mmfr4, Pfr0, Pfr1};
 
     const SVE: (IdRegister, u64) = (Pfr0, 1 << 32);
     const SME: (IdRegister, u64) = (Pfr1, 1 << 24);
@@ -62,6 +84,17 @@ mod tests {
         let mut ids = IdRegisters::default();
         fields.iter().for_each(|&(register, bits)| ids.0[register as usize] |= bits);
         ids
+    }
+
+    #[test]
+    fn a_core_with_only_vhe_gets_the_other_layout_though_e2h_reads_as_written() {
+        let traps = |ids| hypervisor_traps(&ids, hypervisor_control(&ids));
+        assert_eq!([traps(core(&[])), traps(core(&[SVE, SME]))], [(0x33ff, 3), (0x22ff, 3)]);
+        for e2h0 in [0b1111, 0b1110] {
+            assert_eq!(traps(core(&[SVE, (Mmfr4, e2h0 << 24)])), (0x33_0000, 0xc00));
+        }
+        // Apple's cores do not say so, and read it as set.
+        assert_eq!(hypervisor_traps(&core(&[]), 1 << 31 | E2H), (0x30_0000, 0xc00));
     }
 
     #[test]

@@ -5,7 +5,10 @@
 
 use core::arch::{asm, global_asm};
 
-use shared::controls::{LONGEST_VECTOR, SCTLR_EL1_OFF, SCTLR_EL2_OFF, Scalable, streaming_control};
+use shared::controls::{
+    E2H, LONGEST_VECTOR, SCTLR_EL1_OFF, SCTLR_EL2_OFF, hypervisor_control, hypervisor_traps,
+    streaming_control,
+};
 use shared::handshake::IdRegisters;
 
 use crate::pmu;
@@ -89,18 +92,17 @@ fn leave_el3(ids: &IdRegisters) {
 }
 
 fn leave_el2(ids: &IdRegisters) {
-    // RW; APK and API; ATA.
-    HCR_EL2.set(1 << 31 | when(ids.has_pauth(), 3 << 40) | when(ids.has_tag_storage(), 1 << 56));
+    HCR_EL2.set(hypervisor_control(ids));
     isb();
     SCTLR_EL2.set(SCTLR_EL2_OFF);
-    // Some cores cannot clear E2H, which changes the layout of these registers.
-    if HCR_EL2.is_set(HCR_EL2::E2H) {
-        CPTR_EL2.set(Scalable::all_of(ids).access_control());
-        CNTHCTL_EL2.set(3 << 10);
+    // Some cores cannot clear E2H, and their ID registers do not say so.
+    let control = HCR_EL2.get();
+    let (extension_traps, timer_traps) = hypervisor_traps(ids, control);
+    CPTR_EL2.set(extension_traps);
+    CNTHCTL_EL2.set(timer_traps);
+    if control & E2H != 0 {
         SCTLR_EL12.set(SCTLR_EL1_OFF);
     } else {
-        CPTR_EL2.set(0x33ff & !when(ids.has_sve(), 1 << 8) & !when(ids.has_sme(), 1 << 12));
-        CNTHCTL_EL2.set(3);
         SCTLR_EL1.set(SCTLR_EL1_OFF);
     }
     isb();
