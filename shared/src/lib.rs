@@ -12,6 +12,7 @@ pub mod handshake;
 pub mod job;
 pub mod layout;
 pub mod platform;
+pub mod redistributors;
 pub mod registers;
 pub mod repeats;
 pub mod report;

@@ -5,12 +5,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::redistributors;
+
 /// Where in the arm64 image a profile's [`Platform`] is written. Zeros say nothing.
 pub const IMAGE_OFFSET: usize = 64;
 pub const IMAGE_BYTES: usize = 2048;
 
 pub const MOST_CORES: usize = 256;
 pub const MOST_WATCHDOGS: usize = 4;
+
+/// The interrupts of which each core has its own.
+pub const PRIVATE_INTERRUPTS: core::ops::Range<u32> = 16..32;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +32,10 @@ pub struct Platform {
     pub psci: Option<Conduit>,
     /// In the order that `--core` counts them.
     pub cores: heapless::Vec<Core, MOST_CORES>,
+    /// Every range of a GICv3's redistributors, in place of the one that `interrupts` names.
+    pub redistributor_ranges: redistributors::Ranges,
+    /// The virtual timer's, where it may not be 27.
+    pub timer_interrupt: Option<u32>,
 }
 
 impl Platform {
@@ -37,6 +46,9 @@ impl Platform {
 
     /// Fills in what is not said here.
     pub fn or(self, found: Platform) -> Platform {
+        // The ranges belong to the controller that was found with them.
+        let has_own_ranges = !self.redistributor_ranges.is_empty()
+            || self.interrupts.is_some_and(|own| Some(own) != found.interrupts);
         Platform {
             made_of: self.made_of,
             // The interrupt belongs to the console that was found with it.
@@ -47,6 +59,12 @@ impl Platform {
             watchdogs: if self.watchdogs.is_empty() { found.watchdogs } else { self.watchdogs },
             psci: self.psci.or(found.psci),
             cores: if self.cores.is_empty() { found.cores } else { self.cores },
+            redistributor_ranges: if has_own_ranges {
+                self.redistributor_ranges
+            } else {
+                found.redistributor_ranges
+            },
+            timer_interrupt: self.timer_interrupt.or(found.timer_interrupt),
         }
     }
 
@@ -184,8 +202,28 @@ mod tests {
         let mut image = [0; IMAGE_OFFSET + IMAGE_BYTES];
         assert_eq!(Platform::embedded(&image), Some(Platform::default()));
         let cores = (0..256).map(|n| Core { affinity: 1 << 32 | n << 16, release_address: None });
-        let server = Platform { cores: cores.collect(), ..Platform::default() };
+        let socket = |n: u64| redistributors::Range::new(n << 44, 0x100_0000);
+        let redistributor_ranges = (0..16).map(socket).collect();
+        let server =
+            Platform { cores: cores.collect(), redistributor_ranges, ..Platform::default() };
         server.embed(&mut image).unwrap();
         assert_eq!(Platform::embedded(&image), Some(server));
+    }
+
+    #[test]
+    fn what_the_first_release_hands_over_in_an_update_is_still_read() {
+        // A PL011 at 0x10, a GICv3 at 0x20 and 0x30, PSCI by `hvc`, and core 5.
+        let released = [0, 1, 0, 0x10, 0, 1, 1, 1, 0x20, 0x30, 0, 0, 0, 1, 1, 1, 5, 0];
+        let mut image = [0; IMAGE_OFFSET + IMAGE_BYTES];
+        image[IMAGE_OFFSET..][..released.len()].copy_from_slice(&released);
+        let gic = InterruptController::GicV3 { distributor: 0x20, redistributors: 0x30 };
+        let expected = Platform {
+            console: Some(Console::new(UartKind::Pl011, 0x10)),
+            interrupts: Some(gic),
+            psci: Some(Conduit::Hvc),
+            cores: [Core { affinity: 5, release_address: None }].into(),
+            ..Platform::default()
+        };
+        assert_eq!(Platform::embedded(&image), Some(expected));
     }
 }

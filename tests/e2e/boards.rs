@@ -52,6 +52,16 @@ fn one_boot_goes_from_core_to_core() {
     }
 }
 
+/// `virt` has room for 123 redistributors in its first range.
+#[test]
+fn a_core_in_the_second_range_of_redistributors_is_reached() {
+    let folder = tempdir().unwrap();
+    let image = image("qemu-virt", folder.path());
+    let options = ["-machine", "virt,gic-version=3", "-cpu", "cortex-a76", "-smp", "124"];
+    let machine = Machine::start("tcp", &[&options[..], &["-kernel", &image]].concat());
+    assert!(assert_sound(&["--port", &machine.port, "--core", "123"]).contains("on core 0x70b"));
+}
+
 /// gem5's own profile with the addresses of `virt`, which enters an ELF file at EL3 as gem5 does.
 #[test]
 fn a_simulator_boots_an_elf_file_and_its_timing_is_a_model() {

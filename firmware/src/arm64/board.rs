@@ -24,7 +24,6 @@ impl<'a> Board<'a> {
     pub fn start(platform: &'a Platform, uart: Uart) -> Self {
         let timer = Timer::start(platform.timer_hz);
         let own_el3 = crate::image::arrival().exception_level == 3;
-        let start = |controller| Interrupts::start(controller, platform.wake_interrupt, own_el3);
         let hungry_watchdogs = (platform.watchdogs.iter())
             .map(|dog| (dog.kind, Device::map(dog.address, watchdog::REGISTER_BYTES)))
             .filter(|(kind, registers)| watchdog::calm(*kind, registers))
@@ -33,7 +32,7 @@ impl<'a> Board<'a> {
             platform,
             uart,
             timer,
-            interrupts: platform.interrupts.map(start),
+            interrupts: Interrupts::start(platform, own_el3),
             hungry_watchdogs,
         }
     }

@@ -9,7 +9,7 @@ use core::arch::{asm, global_asm};
 use core::cell::Cell;
 use core::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use shared::platform::{Conduit, Core, MOST_CORES};
+use shared::platform::{Conduit, Core, MOST_CORES, Platform};
 use shared::registers::Registers;
 
 use crate::board::Board;
@@ -51,7 +51,7 @@ enum State {
     Outside,
     /// Waits in our code for an interrupt, which goes to this address.
     Resting(u64),
-    /// It was invited and never came.
+    /// It cannot be invited, or never came.
     Lost,
 }
 
@@ -139,7 +139,7 @@ unsafe extern "C" {
 pub struct Cores<'a> {
     /// Empty where no other core can be reached.
     list: &'a [Core],
-    psci: Option<Conduit>,
+    platform: &'a Platform,
     interrupts: Option<Interrupts>,
     timer: Timer,
     /// The core that booted.
@@ -157,7 +157,7 @@ impl<'a> Cores<'a> {
             (Some(home), Some(current)) if usable => (&platform.cores[..], home, current),
             _ => (&[][..], 0, 0),
         };
-        Cores { list, psci: platform.psci, interrupts, timer, home, current }
+        Cores { list, platform, interrupts, timer, home, current }
     }
 
     pub fn count(&self) -> usize {
@@ -188,6 +188,10 @@ impl<'a> Cores<'a> {
         if number == self.current || STATES[number].get() == State::Lost {
             return;
         }
+        if !Interrupts::can_reach(self.platform, core.affinity) {
+            STATES[number].set(State::Lost);
+            return defmt::warn!("the GIC has no redistributor for core {=usize}", number);
+        }
         BATON.arrived.store(NOBODY, SeqCst);
         BATON.invited.store(core.affinity, SeqCst);
         dsb();
@@ -211,7 +215,7 @@ impl<'a> Cores<'a> {
 
     fn rest(&self, next: u64, interrupts: Interrupts) -> ! {
         let release_address = self.list[self.current].release_address;
-        let power_off = self.psci.filter(|_| release_address.is_none());
+        let power_off = self.platform.psci.filter(|_| release_address.is_none());
         STATES[self.current].set(State::Resting(interrupts.own_address()));
         let exit = Exit::find();
         // SAFETY: this core never touches the stack again, and `main` rebuilds all that was on it.
@@ -230,7 +234,7 @@ impl<'a> Cores<'a> {
 
     fn power_on(&self, affinity: u64) -> bool {
         let start = [CPU_ON, affinity, secondary_entry(), 0];
-        self.psci.is_some_and(|conduit| call_psci(conduit, start) == 0)
+        self.platform.psci.is_some_and(|conduit| call_psci(conduit, start) == 0)
     }
 
     /// Gets the resting cores out of this image: into a spin table that outlives it, or off.
@@ -249,7 +253,7 @@ impl<'a> Cores<'a> {
                 // The first thing that it does there is to clear its slot.
                 let slot = Device::map(slot, 8);
                 self.wait_until(|| slot.read(0) == 0);
-            } else if let Some(conduit) = self.psci {
+            } else if let Some(conduit) = self.platform.psci {
                 interrupts.wake(address);
                 let state = || call_psci(conduit, [AFFINITY_INFO, core.affinity, 0, 0]);
                 self.wait_until(|| state() == IS_OFF);

@@ -2,8 +2,6 @@
 
 use crate::sysreg::*;
 
-/// The interrupt number that Arm's base system architecture gives it.
-pub const INTERRUPT: u32 = 27;
 /// The commonest rate, for a board that tells us none.
 const USUAL_HZ: u64 = 24_000_000;
 const COUNTER_READABLE_AT_EL0: u64 = 1 << 1;

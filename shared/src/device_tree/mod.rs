@@ -43,23 +43,29 @@ pub fn discover(blob: &[u8]) -> Option<Platform> {
     let tree = Fdt::new_unchecked(blob);
     let mut platform = Platform::default();
     let (mut first_uart, mut local_controller) = (None, None);
+    let (mut gic_node, mut timer) = (None, None);
     walk(tree.root(), &mut Path::new(), &mut |path, node| {
         if let Some(kind) = kind_of(node, &WATCHDOGS) {
             let watchdog = address(path, 0).map(|address| Watchdog { kind, address });
             platform.watchdogs.extend(watchdog.filter(|_| !platform.watchdogs.is_full()));
         } else if console::is_uart(node) {
             first_uart.get_or_insert_with(|| path.clone());
-        } else if gic::is_gic(node) {
-            platform.interrupts = platform.interrupts.or(gic::controller(path));
+        } else if gic::is_gic(node) && platform.interrupts.is_none() {
+            platform.interrupts = gic::controller(path);
+            platform.redistributor_ranges = gic::redistributor_ranges(path);
+            gic_node = Some(node);
         } else if is_any(node, &[BCM2836]) {
             local_controller =
                 address(path, 0).map(|address| InterruptController::Bcm2836 { address });
         } else if is_any(node, &TIMERS) {
             platform.timer_hz = cell(node, "clock-frequency", 0);
+            timer = Some(node);
         } else if is_any(node, &PSCI) {
             platform.psci = conduit(node);
         }
     });
+    platform.timer_interrupt =
+        gic_node.zip(timer).and_then(|(node, timer)| gic::timer_interrupt(node, timer));
     // The Pi 4 and 5 list their old controller beside the GIC that they use.
     platform.interrupts = platform.interrupts.or(local_controller);
     if let Some((console, uart)) = console::choose(tree, first_uart) {

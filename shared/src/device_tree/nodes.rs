@@ -74,3 +74,8 @@ pub fn address(path: &[FdtNode], index: usize) -> Option<u64> {
         })
     })
 }
+
+/// The size of a node's `index`th `reg` entry.
+pub fn size(node: FdtNode, index: usize) -> Option<u64> {
+    node.reg().ok()??.nth(index)?.size().ok()
+}

@@ -1,11 +1,11 @@
 //! Arm's generic interrupt controller, versions 2 and 3, from the non-secure side.
 
+use shared::redistributors::{self, FRAME_BYTES, Range};
 use shared::registers::{Registers, Width};
 
 use crate::levels::write_securely;
 use crate::mmu::Device;
 use crate::sysreg::*;
-use crate::timer;
 
 // The distributor. A GICv3 redistributor's second frame has the same layout.
 const CONTROL: usize = 0x000;
@@ -31,11 +31,8 @@ const BYPASS_BITS: u32 = 0x1e0;
 
 // The GICv3 redistributor.
 const REDISTRIBUTOR_TYPE: usize = 0x08;
-const HAS_VIRTUAL_FRAMES: u32 = 1 << 1;
-const IS_LAST: u32 = 1 << 4;
 const WAKER: usize = 0x14;
 const CHILDREN_ASLEEP: u32 = 1 << 2;
-const FRAME_BYTES: u64 = 0x1_0000;
 
 const PAGE_BYTES: usize = 0x1000;
 /// A software interrupt. Secure firmware keeps those from 8 up.
@@ -43,28 +40,38 @@ const WAKE_UP: u32 = 0;
 const OUR_PRIORITY: u32 = 0xa0;
 const LOWEST_PRIORITY: u32 = 0xf0;
 const SPECIAL_NUMBERS: core::ops::Range<u32> = 1020..1024;
+/// The number that Arm's base system architecture gives the virtual timer.
+pub const USUAL_TIMER: u32 = 27;
+
+/// The interrupts to let through, beside the one that wakes a core.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub timer: u32,
+    pub shared: Option<u32>,
+}
 
 #[derive(Clone, Copy)]
 pub struct V2 {
     distributor: Device,
     cpu_interface: Device,
+    timer: u32,
 }
 
 /// Does what secure firmware would have done.
-pub fn open_v2(distributor: u64, cpu_interface: u64, shared: Option<u32>) {
-    for number in shared.into_iter().chain([timer::INTERRUPT]) {
+pub fn open_v2(distributor: u64, cpu_interface: u64, Wanted { timer, shared }: Wanted) {
+    for number in shared.into_iter().chain([timer]) {
         hand_to_non_secure(distributor, number);
     }
     write_securely(cpu_interface + PRIORITY_MASK as u64, 0xff);
 }
 
 impl V2 {
-    pub fn start(distributor: u64, cpu_interface: u64, shared: Option<u32>) -> Self {
+    pub fn start(distributor: u64, cpu_interface: u64, Wanted { timer, shared }: Wanted) -> Self {
         let distributor = Device::map(distributor, PAGE_BYTES);
         let cpu_interface = Device::map(cpu_interface, PAGE_BYTES);
-        let gic = V2 { distributor, cpu_interface };
+        let gic = V2 { distributor, cpu_interface, timer };
         silence(distributor, 0..=last_bank(distributor));
-        enable(distributor, timer::INTERRUPT);
+        enable(distributor, timer);
         enable(distributor, WAKE_UP);
         if let Some(number) = shared {
             distributor.write_as(Width::Byte, TARGETS + number as usize, gic.own_bit());
@@ -80,7 +87,7 @@ impl V2 {
 
     /// A private interrupt's target reads as the core that asks.
     pub fn own_bit(&self) -> u32 {
-        self.distributor.read_as(Width::Byte, TARGETS + timer::INTERRUPT as usize)
+        self.distributor.read_as(Width::Byte, TARGETS + self.timer as usize)
     }
 
     pub fn wake(&self, bit: u32) {
@@ -100,18 +107,18 @@ impl V2 {
 }
 
 /// Does what secure firmware would have done.
-pub fn open_v3(distributor: u64, redistributor: u64, shared: Option<u32>) {
+pub fn open_v3(distributor: u64, redistributor: u64, Wanted { timer, shared }: Wanted) {
     const FOR_BOTH_SIDES: u32 = AFFINITY_ROUTING | AFFINITY_ROUTING << 1;
     write_securely(distributor + CONTROL as u64, FOR_BOTH_SIDES);
     wait_until(|| write_securely(redistributor + WAKER as u64, 0) & CHILDREN_ASLEEP == 0);
-    hand_to_non_secure(redistributor + FRAME_BYTES, timer::INTERRUPT);
+    hand_to_non_secure(redistributor + FRAME_BYTES, timer);
     write_securely(redistributor + FRAME_BYTES + GROUP_MODIFIER as u64, 0);
     if let Some(number) = shared {
         hand_to_non_secure(distributor, number);
     }
 }
 
-pub fn start_v3(distributor: u64, redistributor: u64, shared: Option<u32>) {
+pub fn start_v3(distributor: u64, redistributor: u64, Wanted { timer, shared }: Wanted) {
     let distributor = Device::map(distributor, ROUTER + 2 * PAGE_BYTES);
     let control = |value| {
         distributor.write(CONTROL, value);
@@ -135,7 +142,7 @@ pub fn start_v3(distributor: u64, redistributor: u64, shared: Option<u32>) {
     wait_until(|| redistributor.read(WAKER) & CHILDREN_ASLEEP == 0);
     silence(private, 0..=0);
     private.write(GROUP, !0);
-    enable(private, timer::INTERRUPT);
+    enable(private, timer);
     enable(private, WAKE_UP);
     dsb();
 
@@ -164,17 +171,12 @@ pub fn dismiss_v3() {
     }
 }
 
-pub fn find_redistributor(mut address: u64) -> u64 {
-    let wanted = (affinity() >> 8 & 0xff00_0000 | affinity() & 0xff_ffff) as u32;
-    loop {
+pub fn find_redistributor(ranges: &[Range], affinity: u64) -> Option<u64> {
+    redistributors::find(ranges, affinity, |address| {
         let frame = Device::map(address, PAGE_BYTES);
-        if frame.read(REDISTRIBUTOR_TYPE + 4) == wanted {
-            return address;
-        }
-        let kind = frame.read(REDISTRIBUTOR_TYPE);
-        assert!(kind & IS_LAST == 0, "the GIC has no redistributor for this core");
-        address += FRAME_BYTES * if kind & HAS_VIRTUAL_FRAMES == 0 { 2 } else { 4 };
-    }
+        let [low, high] = [0, 4].map(|half| u64::from(frame.read(REDISTRIBUTOR_TYPE + half)));
+        high << 32 | low
+    })
 }
 
 /// Interrupts come in banks of 32.

@@ -3,7 +3,8 @@
 
 mod gic;
 
-use shared::platform::InterruptController;
+use shared::platform::{InterruptController, Platform};
+use shared::redistributors::Range;
 use shared::registers::Registers;
 
 use crate::mmu::Device;
@@ -26,22 +27,24 @@ pub enum Interrupts {
 }
 
 impl Interrupts {
-    /// `shared` is one more interrupt to route here. With `own_el3` there is no secure firmware,
-    /// so its part falls to us.
-    pub fn start(controller: InterruptController, shared: Option<u32>, own_el3: bool) -> Self {
-        let interrupts = match controller {
+    /// With `own_el3` there is no secure firmware, so its part falls to us.
+    pub fn start(platform: &Platform, own_el3: bool) -> Option<Self> {
+        let timer = platform.timer_interrupt.unwrap_or(gic::USUAL_TIMER);
+        let wanted = gic::Wanted { timer, shared: platform.wake_interrupt };
+        let interrupts = match platform.interrupts? {
             InterruptController::GicV2 { distributor, cpu_interface } => {
                 if own_el3 {
-                    gic::open_v2(distributor, cpu_interface, shared);
+                    gic::open_v2(distributor, cpu_interface, wanted);
                 }
-                Interrupts::GicV2(gic::V2::start(distributor, cpu_interface, shared))
+                Interrupts::GicV2(gic::V2::start(distributor, cpu_interface, wanted))
             }
             InterruptController::GicV3 { distributor, redistributors } => {
-                let redistributor = gic::find_redistributor(redistributors);
+                let redistributor = find_redistributor(platform, redistributors, affinity())
+                    .expect("the GIC has no redistributor for this core");
                 if own_el3 {
-                    gic::open_v3(distributor, redistributor, shared);
+                    gic::open_v3(distributor, redistributor, wanted);
                 }
-                gic::start_v3(distributor, redistributor, shared);
+                gic::start_v3(distributor, redistributor, wanted);
                 Interrupts::GicV3
             }
             InterruptController::Bcm2836 { address } => {
@@ -53,7 +56,15 @@ impl Interrupts {
         };
         // It may be what woke us.
         interrupts.dismiss();
-        interrupts
+        Some(interrupts)
+    }
+
+    /// Whether [`Self::start`] would work on that core.
+    pub fn can_reach(platform: &Platform, affinity: u64) -> bool {
+        let Some(InterruptController::GicV3 { redistributors, .. }) = platform.interrupts else {
+            return true;
+        };
+        find_redistributor(platform, redistributors, affinity).is_some()
     }
 
     /// Ends the pending interrupt, if there is one. Its source must have been silenced.
@@ -92,6 +103,13 @@ impl Interrupts {
             Interrupts::GicV3 => gic::wake_v3(address),
             Interrupts::Bcm2836(local) => local.write(MAILBOX_SET + 16 * address as usize, 1),
         }
+    }
+}
+
+fn find_redistributor(platform: &Platform, first: u64, affinity: u64) -> Option<u64> {
+    match &platform.redistributor_ranges[..] {
+        [] => gic::find_redistributor(&[Range::new(first, u64::MAX)], affinity),
+        ranges => gic::find_redistributor(ranges, affinity),
     }
 }
 

@@ -2,3 +2,4 @@
 
 mod blob;
 mod consoles;
+mod interrupts;
