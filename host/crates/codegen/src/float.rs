@@ -7,6 +7,7 @@ pub struct Format {
 }
 
 impl Format {
+    pub const SINGLE: Format = Format { exponent_bits: 8, fraction_bits: 23 };
     pub const BRAIN: Format = Format { exponent_bits: 8, fraction_bits: 7 };
 
     /// IEEE 754's format of that size. For one byte it is E5M2, which FPMR selects by default.

@@ -135,6 +135,7 @@ impl Model {
                 return Err(Box::new(Outcome::Fault(Fault {
                     cause: format!("an instruction that {} lacks", self.cpu),
                     undefined: true,
+                    address: None,
                     place,
                 })));
             }

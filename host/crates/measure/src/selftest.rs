@@ -2,21 +2,14 @@
 
 use std::time::Duration;
 
-use codegen::isa;
+use codegen::isa::{self, KnownChain};
+use codegen::program::Program;
 use device::board::{Board, Unchecked};
 use types::error::Result;
 use types::events::INST_RETIRED;
 use types::experiment::{Experiment, InstructionSet, Length, RunState};
 use types::outcome::Outcome;
 use types::timing::Timing;
-
-/// An instruction's encoding in A64, and in T32 for a core that has nothing else.
-type Words = [u32; 2];
-
-const ADD_CHAIN: Words = [0x8b01_0000, 0x4408]; // add x0, x0, x1
-const DIVIDE_CHAIN: Words = [0x9ac1_0800, 0xfbb0_f0f1]; // udiv x0, x0, x1
-/// mov x0, #-1; mov x1, #1
-const SET_OPERANDS: [Words; 2] = [[0x9280_0000, 0xf04f_30ff], [0xd280_0021, 0x2101]];
 
 const CHAIN_TIMEOUT: Duration = Duration::from_secs(1);
 const TOLERANCE: f64 = 0.02;
@@ -43,9 +36,13 @@ fn run(
     let chain = |instruction, copies, iterations| chain(set, instruction, copies, iterations);
     // A simulator is too slow for long loops, and has no noise to average out.
     let (adds, long_loop, deadline) = if is_simulated {
-        (chain(ADD_CHAIN, 256, 1), chain(ADD_CHAIN, 128, 200), Duration::from_micros(1))
+        (chain(KnownChain::Add, 256, 1), chain(KnownChain::Add, 128, 200), Duration::from_micros(1))
     } else {
-        (chain(ADD_CHAIN, 128, 128), chain(ADD_CHAIN, 128, u16::MAX), Duration::from_micros(100))
+        (
+            chain(KnownChain::Add, 128, 128),
+            chain(KnownChain::Add, 128, u16::MAX),
+            Duration::from_micros(100),
+        )
     };
     let mut verdict = Ok(());
     for _ in 0..ATTEMPTS {
@@ -65,7 +62,7 @@ fn run(
         return Ok(Ok(Timing::Model));
     }
     // No silicon divides a whole word in one cycle.
-    let divides = chain(DIVIDE_CHAIN, 64, 16);
+    let divides = chain(KnownChain::Divide, 64, 16);
     let emulated = costs(&divides, &run(&divides, CHAIN_TIMEOUT)?).is_some_and(|cost| cost.0 < 1.5);
     Ok(Ok(if emulated { Timing::Instructions } else { Timing::Pmu }))
 }
@@ -99,17 +96,17 @@ fn costs(chain: &Experiment, outcome: &Outcome) -> Option<(f64, Option<f64>)> {
     Some((each((shorter.cycles, longer.cycles)), shorter.events[0].zip(longer.events[0]).map(each)))
 }
 
-fn chain(set: InstructionSet, instruction: Words, copies: u16, iterations: u16) -> Experiment {
+fn chain(set: InstructionSet, instruction: KnownChain, copies: u16, iterations: u16) -> Experiment {
     let isa = isa::of(set);
-    let bytes = |words: Words| isa.bytes(words[usize::from(set == InstructionSet::T32)]);
-    let (body, counter) = (bytes(instruction), isa.loop_counter());
+    let Program { setup, body, .. } = isa.known_chain(instruction);
+    let (body, counter) = (body.bytes, isa.loop_counter());
     let length = |copies: u16| Length {
         copies,
         tail: isa.tail(Some(counter), body.len() * usize::from(copies)).bytes,
     };
     let start = isa.start_loop(counter, iterations.into()).bytes;
     Experiment {
-        setup: [SET_OPERANDS.map(bytes).concat(), start].concat(),
+        setup: [setup.bytes, start].concat(),
         reset: Vec::new(),
         lengths: [length(copies), length(2 * copies)],
         body,
@@ -131,8 +128,9 @@ mod tests {
 
     /// The verdict on a core with these costs in cycles, which counts `retired` for an instruction.
     fn verdict(add: u64, divide: u64, retired: u64) -> Result<Timing, String> {
+        let adds = isa::of(InstructionSet::A64).known_chain(KnownChain::Add);
         let mut core = |chain: &Experiment, timeout| {
-            let cost = if chain.body == ADD_CHAIN[0].to_le_bytes() { add } else { divide };
+            let cost = if chain.body == adds.body.bytes { add } else { divide };
             let samples = chain.lengths.each_ref().map(|length| {
                 let executed = u64::from(length.copies) * u64::from(chain.iterations) + 30;
                 let events = vec![Some(executed * retired)];

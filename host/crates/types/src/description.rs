@@ -38,6 +38,13 @@ pub struct TargetDescription {
     pub runs: RunSizes,
 }
 
+impl TargetDescription {
+    /// Whether it has an MMU, and so can show the data area at second addresses.
+    pub fn can_map_memory(&self) -> bool {
+        self.conditions.is_none()
+    }
+}
+
 /// Sizes to use in place of the usual ones.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -52,6 +52,9 @@ pub struct Fault {
     pub cause: String,
     /// Whether the core took the instruction as undefined.
     pub undefined: bool,
+    /// The address that could not be read, written or fetched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<u64>,
     pub place: Place,
 }
 

@@ -28,6 +28,14 @@ pub trait Isa: Syntax + Presets {
     /// A chain that takes one cycle a link on every core.
     fn yardstick(&self) -> Program;
 
+    /// A chain whose time tells a sound counter from a dead one, or silicon from an emulator.
+    fn known_chain(&self, chain: KnownChain) -> Program;
+
+    /// Independent multiply-adds that keep every vector pipe busy, and so draw the most power.
+    fn dense_vectors(&self) -> Option<Program> {
+        None
+    }
+
     /// What a user's snippet needs in order to run, given its disassembly.
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings;
 
@@ -40,6 +48,14 @@ pub trait Isa: Syntax + Presets {
     fn doubts(&self, _snippet: &Program) -> Vec<String> {
         Vec::new()
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum KnownChain {
+    /// One cycle a link.
+    Add,
+    /// Of a whole word, which no silicon does in one cycle.
+    Divide,
 }
 
 /// Code that gives a snippet's registers harmless values.

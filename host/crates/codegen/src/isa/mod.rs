@@ -15,7 +15,7 @@ mod text;
 mod text_only;
 pub mod values;
 
-pub use self::interface::{Isa, Surroundings};
+pub use self::interface::{Isa, KnownChain, Surroundings};
 pub use self::presets::{Bits, Preset, Presets, Role};
 pub use self::sets::{ALL, executable, of};
 pub use self::subject::{Calibration, Goal, Subject};

@@ -26,3 +26,26 @@ pub fn executable(set: InstructionSet) -> Result<&'static dyn Isa, Error> {
     };
     Some(of(set)).filter(|isa| isa.transcriber().is_none()).ok_or_else(refusal)
 }
+
+#[cfg(test)]
+mod tests {
+    use llvm::mc::Mc;
+
+    use super::*;
+    use crate::isa::KnownChain;
+    use crate::program::Code;
+
+    #[test]
+    fn the_fixed_programs_are_the_bytes_that_their_text_says() {
+        for isa in ALL.into_iter().filter(|isa| isa.transcriber().is_none()) {
+            let chains = [KnownChain::Add, KnownChain::Divide].map(|chain| isa.known_chain(chain));
+            let mut code = Code::default();
+            for program in chains.into_iter().chain(isa.dense_vectors()) {
+                code.append(program.setup);
+                code.append(program.body);
+            }
+            let assembled = Mc::new(isa.dialect()).unwrap().assemble(&code.lines.join("\n"), "it");
+            assert_eq!(assembled.unwrap(), code.bytes, "{:?}", code.lines);
+        }
+    }
+}

@@ -5,7 +5,9 @@ use types::experiment::InstructionSet;
 use types::form::{Access, File, Form, Instance, Operand};
 use types::recipe::Refusal;
 
-use super::{Bits, Isa, Mention, Preset, Presets, RegisterClass, Subject, Surroundings, Syntax};
+use super::{
+    Bits, Isa, KnownChain, Mention, Preset, Presets, RegisterClass, Subject, Surroundings, Syntax,
+};
 use crate::definition::InstructionDef;
 use crate::options::Options;
 use crate::program::{Code, Machine, Program};
@@ -107,6 +109,10 @@ impl Isa for TextOnly {
     }
 
     fn yardstick(&self) -> Program {
+        Program::default()
+    }
+
+    fn known_chain(&self, _: KnownChain) -> Program {
         Program::default()
     }
 

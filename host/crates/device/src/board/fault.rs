@@ -8,6 +8,8 @@ use types::outcome::{Fault, Place};
 const UNDEFINED: u64 = 0x00;
 const AARCH32_SUPERVISOR_CALL: u64 = 0x11;
 const SUPERVISOR_CALL: u64 = 0x15;
+/// The classes that come with an address: of a fetch, of a misaligned jump, and of data.
+const ABORTS: [u64; 5] = [0x20, 0x21, 0x22, 0x24, 0x25];
 
 pub fn decode(exception: Exception, experiment: &Experiment, length: &Length) -> Fault {
     let class = exception.syndrome >> 26 & 0x3f;
@@ -21,9 +23,15 @@ pub fn decode(exception: Exception, experiment: &Experiment, length: &Length) ->
     let place = place(address, CODE_ADDRESS, experiment, length);
     if class == UNDEFINED && matches!(place, Place::Outside(_)) {
         // The rest of the code area is zeros, which the core takes as undefined.
-        return Fault { cause: "jump out of the code".to_owned(), undefined: false, place };
+        return Fault {
+            cause: "jump out of the code".to_owned(),
+            undefined: false,
+            address: None,
+            place,
+        };
     }
-    Fault { cause: cause(class, exception), undefined: class == UNDEFINED, place }
+    let address = ABORTS.contains(&class).then_some(exception.fault_address);
+    Fault { cause: cause(class, exception), undefined: class == UNDEFINED, address, place }
 }
 
 fn cause(class: u64, Exception { syndrome, fault_address, .. }: Exception) -> String {

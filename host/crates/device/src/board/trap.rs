@@ -6,6 +6,8 @@ use types::outcome::{Fault, Place};
 
 use super::fault::place;
 
+const FORBIDDEN_ACCESS: u32 = 1 << 1;
+const FAILED_ACCESS: u32 = 1 << 9 | 1 << 10;
 const UNDEFINED: u32 = 1 << 16;
 const NO_COPROCESSOR: u32 = 1 << 19;
 const CALL_BYTES: u32 = 2;
@@ -21,8 +23,8 @@ const CAUSES: [(u32, &str); 11] = [
     (1 << 17, "invalid state (a jump to an even address, or a loop end in the wrong mode)"),
     (1 << 24, "alignment fault"),
     (1 << 0 | 1 << 8, "permission fault on a fetch"),
-    (1 << 1, "permission fault on an access"),
-    (1 << 9 | 1 << 10, "bus fault on an access"),
+    (FORBIDDEN_ACCESS, "permission fault on an access"),
+    (FAILED_ACCESS, "bus fault on an access"),
     (1 << 5 | 1 << 13, "fault while saving the floating-point registers"),
     (1 << 18, "illegal exception return"),
     (1 << 25, "division by zero"),
@@ -41,9 +43,11 @@ pub fn decode(trap: Trap, experiment: &Experiment, length: &Length) -> Fault {
         None if trap.is_call => (0, "supervisor call"),
         None => (0, "breakpoint or security fault"),
     };
-    let cause = match trap.fault_address.filter(|_| words.ends_with("access")) {
+    let is_access = matches!(bits, FORBIDDEN_ACCESS | FAILED_ACCESS);
+    let address = trap.fault_address.filter(|_| is_access).map(u64::from);
+    let cause = match address {
         Some(address) => format!("{words} to {address:#x}"),
         None => words.to_owned(),
     };
-    Fault { cause, undefined: matches!(bits, UNDEFINED | NO_COPROCESSOR), place }
+    Fault { cause, undefined: matches!(bits, UNDEFINED | NO_COPROCESSOR), address, place }
 }

@@ -31,7 +31,7 @@ impl Bench {
         shown: &[u16],
         campaign: Option<&Store>,
     ) -> Result<SnippetResult> {
-        if self.store.identity.cortex_m.is_some() && !snippet.program.mappings.is_empty() {
+        if !self.target.description().can_map_memory() && !snippet.program.mappings.is_empty() {
             return Err(Error::Input(
                 "LLVM-EXEGESIS-MEM-MAP cannot be honoured on a Cortex-M, which has no MMU"
                     .to_owned(),

@@ -103,7 +103,7 @@ impl Snippet {
             Place::Outside(_) if lines.iter().any(returns) => {
                 "; a snippet must fall through at its end, so leave out its return"
             }
-            Place::Body(_) if fault.cause.contains("0x") && self.has_loop() => {
+            Place::Body(_) if fault.address.is_some() && self.has_loop() => {
                 "; a snippet is repeated, so a loop's counter must be set inside it"
             }
             _ => "",

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod branch;
+mod chains;
 mod coder;
 mod companions;
 pub mod float;
@@ -20,10 +21,11 @@ pub mod text;
 use types::form::{Form, Instance};
 use types::recipe::Refusal;
 
-pub use self::machine::A64;
-use super::{Isa, Subject, Surroundings};
+use super::{Isa, KnownChain, Subject, Surroundings};
 use crate::options::Options;
-use crate::program::{Code, CodeTemplate, Pace, Program, ProgramBuilder};
+use crate::program::{Code, Program};
+
+pub use self::machine::A64;
 
 impl Isa for A64 {
     fn subjects(
@@ -47,10 +49,15 @@ impl Isa for A64 {
     }
 
     fn yardstick(&self) -> Program {
-        let mut builder = ProgramBuilder::new(&A64);
-        // Two registers, for some cores fold a chain of immediates when they rename it.
-        builder.push(ops::ADD.with([0, 0, 1]));
-        builder.finish(&CodeTemplate::default(), Pace::Chain)
+        chains::yardstick()
+    }
+
+    fn known_chain(&self, chain: KnownChain) -> Program {
+        chains::known(chain)
+    }
+
+    fn dense_vectors(&self) -> Option<Program> {
+        Some(chains::dense_vectors())
     }
 
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings {

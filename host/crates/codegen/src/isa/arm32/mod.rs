@@ -5,6 +5,7 @@
 mod adapt;
 mod arithmetic;
 mod branch;
+mod chains;
 mod coder;
 mod composite;
 mod condition;
@@ -22,16 +23,16 @@ mod tail;
 mod tests;
 pub mod text;
 
-use types::experiment::{HOME_POINTER, RunState};
+use types::experiment::HOME_POINTER;
 use types::form::{Form, Instance};
 use types::recipe::Refusal;
 
-pub use self::machine::{A32, Arm32, T32};
-use super::{Isa, Subject, Surroundings};
-use crate::isa::Syntax;
+use super::{Isa, KnownChain, Subject, Surroundings};
 use crate::isa::values::repeated;
 use crate::options::Options;
-use crate::program::{Code, CodeTemplate, Pace, Program};
+use crate::program::{Code, Program};
+
+pub use self::machine::{A32, Arm32, T32};
 
 impl Isa for Arm32 {
     fn subjects(
@@ -61,10 +62,11 @@ impl Isa for Arm32 {
     }
 
     fn yardstick(&self) -> Program {
-        let mut builder = self.builder();
-        builder.push(self.op(ops::ADD, [0, 0, 1]));
-        let state = RunState { isa: self.set(), ..RunState::default() };
-        builder.finish(&CodeTemplate { state, ..CodeTemplate::default() }, Pace::Chain)
+        chains::yardstick(*self)
+    }
+
+    fn known_chain(&self, chain: KnownChain) -> Program {
+        chains::known(*self, chain)
     }
 
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings {
