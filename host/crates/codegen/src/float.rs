@@ -38,6 +38,11 @@ impl Format {
         self.bias() << self.fraction_bits
     }
 
+    /// Eight bytes of them.
+    pub fn ones(self) -> u64 {
+        (0..8).step_by(self.bytes() as usize).fold(0, |bits, byte| bits | self.one() << (8 * byte))
+    }
+
     pub fn negative(self, bits: u64) -> u64 {
         bits | 1 << (self.exponent_bits + self.fraction_bits)
     }

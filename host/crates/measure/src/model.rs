@@ -140,7 +140,7 @@ impl Model {
                 })));
             }
             let lines: Vec<_> = lines.into_iter().flatten().map(|decoded| decoded.text).collect();
-            match lines.iter().any(|line| self.isa.is_branch(line)) {
+            match lines.iter().any(|line| self.isa.decode(line).branch.is_some()) {
                 true => {
                     Err(Box::new(Outcome::Unmodelled("llvm-mca follows no branches".to_owned())))
                 }

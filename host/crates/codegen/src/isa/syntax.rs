@@ -6,6 +6,7 @@ use llvm::Dialect;
 use types::experiment::InstructionSet;
 use types::form::{Access, File, Instance, Operand};
 
+use super::Statement;
 use crate::definition::InstructionDef;
 use crate::program::Machine;
 
@@ -37,7 +38,13 @@ pub trait Syntax: Machine {
 
     /// Ranks the valid instances of a form. The least odd is the one that is timed.
     fn oddness(&self, text: &str, is_pc_relative: bool) -> u64;
-    fn is_branch(&self, text: &str) -> bool;
+    /// Takes a line as LLVM prints it.
+    fn decode(&self, text: &str) -> Statement;
+
+    /// Assembly that ends some code with its literals, and jumps over them.
+    fn past_literals(&self) -> &'static str {
+        "\nb .Lbarebench_past_pool\n.ltorg\n.p2align 2\n.Lbarebench_past_pool:"
+    }
     /// How far `pc` reads ahead of the instruction.
     fn pc_bias(&self) -> i32 {
         0

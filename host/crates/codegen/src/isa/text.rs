@@ -21,3 +21,8 @@ pub fn distance(value: f64, typical: f64) -> u64 {
 pub fn parts(text: &str) -> u64 {
     text.split([' ', ',']).filter(|part| !part.is_empty()).count() as u64
 }
+
+/// The number after the last `#`, if that ends the line.
+pub fn last_immediate(text: &str) -> Option<isize> {
+    text.rsplit_once('#')?.1.parse().ok()
+}

@@ -6,7 +6,8 @@ use types::form::{Access, File, Form, Instance, Operand};
 use types::recipe::Refusal;
 
 use super::{
-    Bits, Isa, KnownChain, Mention, Preset, Presets, RegisterClass, Subject, Surroundings, Syntax,
+    Bits, Isa, KnownChain, Mention, Preset, Presets, RegisterClass, Statement, Subject,
+    Surroundings, Syntax,
 };
 use crate::definition::InstructionDef;
 use crate::options::Options;
@@ -59,8 +60,8 @@ impl Syntax for TextOnly {
         0
     }
 
-    fn is_branch(&self, _: &str) -> bool {
-        false
+    fn decode(&self, _: &str) -> Statement {
+        Statement::default()
     }
 
     fn mentions(&self, _: &str) -> Vec<Mention> {

@@ -33,15 +33,29 @@ pub fn data_inputs(instance: &Instance) -> Vec<usize> {
     (0..instance.operands.len()).filter(is_data).collect()
 }
 
-/// Whether it works digit by digit, and so may finish early.
-pub fn is_iterative(name: &str) -> bool {
-    ["fdiv", "fdivr", "fsqrt"].contains(&name)
+/// What an instruction does with floats, as far as that decides which values stay normal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FloatOperation {
+    /// An addition, with or without a product in it.
+    Sum,
+    Difference,
+    Minimum,
+    /// A multiplication by a constant in the instruction.
+    Scaling,
+    Quotient,
+    Root,
+    Other,
 }
 
-fn is_additive(name: &str) -> bool {
-    ["add", "sub", "abd", "mla", "mls", "mad", "msb", "dot", "mop"]
-        .iter()
-        .any(|part| name.contains(part))
+impl FloatOperation {
+    /// Whether it works digit by digit, and so may finish early.
+    pub fn is_iterative(self) -> bool {
+        matches!(self, FloatOperation::Quotient | FloatOperation::Root)
+    }
+
+    fn is_additive(self) -> bool {
+        matches!(self, FloatOperation::Sum | FloatOperation::Difference)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -152,11 +166,11 @@ impl Operation<'_> {
         template.refresh = goal.input().is_some_and(|from| [dividend, divisor].contains(&from));
     }
 
-    /// Floats that stay normal however long a chain runs. `name` is the mnemonic as A64 spells it,
-    /// `formats` has one for each input that holds floats, and `widest` is their largest size.
+    /// Floats that stay normal however long a chain runs. `formats` has one for each input that
+    /// holds floats, and `widest` is their largest size.
     pub fn choose_floats(
         self,
-        name: &str,
+        what: FloatOperation,
         formats: &[Option<Format>],
         widest: Option<u32>,
         template: &mut CodeTemplate,
@@ -167,23 +181,23 @@ impl Operation<'_> {
         // A sum stays put if one term, or one factor of a product in it, is too small to count.
         let off_chain = || inputs.iter().rev().copied().filter(|&index| Some(index) != chained);
         let small = off_chain().find(|&index| !is_tied(index)).or(chained.and(off_chain().next()));
-        let small = small.filter(|_| is_additive(name) && inputs.len() > 1);
+        let small = small.filter(|_| what.is_additive() && inputs.len() > 1);
 
         for (place, &index) in inputs.iter().enumerate() {
             let Some(format) = formats[place] else {
                 template.values[index] = Value::of(0);
                 continue;
             };
-            let is_divisor = name.starts_with("fdiv") && place == 1;
+            let is_divisor = what == FloatOperation::Quotient && place == 1;
             let bits = match operands {
                 Operands::Fast => format.one(),
                 Operands::Slow if is_divisor => format.other_dense(),
                 Operands::Slow => format.dense(),
-                Operands::Subnormal if is_divisor || (place > 0 && !is_additive(name)) => {
+                Operands::Subnormal if is_divisor || (place > 0 && !what.is_additive()) => {
                     format.dense()
                 }
                 Operands::Subnormal => format.subnormal(),
-                Operands::Typical if name == "fsqrt" => format.just_under_one(),
+                Operands::Typical if what == FloatOperation::Root => format.just_under_one(),
                 Operands::Typical if is_divisor && !is_tied(index) && chained != Some(index) => {
                     format.just_under_one()
                 }
@@ -191,25 +205,27 @@ impl Operation<'_> {
                     format.just_under_one()
                 }
                 Operands::Typical if is_divisor => format.other_dense(),
-                Operands::Typical if is_iterative(name) => format.dense(),
+                Operands::Typical if what.is_iterative() => format.dense(),
                 Operands::Typical if small == Some(index) => format.small(),
                 // A wider accumulator would notice a small half times one.
                 Operands::Typical if small.is_some() && Some(format.bytes()) < widest => {
                     format.small()
                 }
                 // A minimum would pick the zeros above a scalar, and a difference would reach zero.
-                Operands::Typical if name.starts_with("fmin") || name.starts_with("fsub") => {
+                Operands::Typical
+                    if matches!(what, FloatOperation::Minimum | FloatOperation::Difference) =>
+                {
                     format.negative(format.one())
                 }
                 Operands::Typical => format.one(),
             };
             template.values[index] = Value::of(repeated(bits, format.bytes()));
         }
-        if is_iterative(name) || (name == "fmul" && instance.text.contains('#')) {
+        if what.is_iterative() || what == FloatOperation::Scaling {
             template.state.fpcr = ROUND_TOWARD_ZERO;
         }
         template.refresh =
-            chained.is_some() && (name.starts_with("fdiv") || small.is_some_and(is_tied));
+            chained.is_some() && (what == FloatOperation::Quotient || small.is_some_and(is_tied));
     }
 }
 

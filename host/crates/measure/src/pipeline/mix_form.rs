@@ -92,7 +92,7 @@ impl MixForm {
         let CodeTemplate { fills, pace, state, .. } = &form.template;
         let is_streaming = form.subject.features().iter().any(|name| name.starts_with("sme"));
         let obstacles = [
-            (planner.isa.is_branch(&form.asm), "it is a branch"),
+            (planner.isa.decode(&form.asm).branch.is_some(), "it is a branch"),
             (is_streaming || state.exception_level > 0, "it runs in a mode of its own"),
             (*pace == Some(Pace::Slow) || !fills.is_empty(), "it waits for the memory system"),
             (figures.throughput_helper.is_some(), "it cannot run without a helper"),

@@ -12,15 +12,6 @@ use types::error::{Error, Result};
 
 use super::layout::{self, DATA};
 
-/// Puts the constants of `ldr r0, =value` where they do not run.
-const POOL_APART: &str = "\nb .Lbarebench_past_pool\n.ltorg\n.p2align 2\n.Lbarebench_past_pool:";
-
-static READS_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[pc|^adr|^(ldr|ldrsw|prfm) \w+, #|^add\S* \w+, pc").expect("a valid pattern")
-});
-static NEVER_FALLS_THROUGH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(b|b\.w|br|bx|ret|tbb|tbh)( |$)|^pop.*pc\}").expect("a valid pattern")
-});
 /// An address and an encoding, as `objdump` prints them.
 static DUMP_COLUMNS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^\s*[0-9a-f]+:\s+[0-9a-f]{4}([0-9a-f]{4})?\s").expect("a valid pattern")
@@ -51,7 +42,7 @@ impl Assembler {
     pub fn setup(&self, text: &str, origin: &str) -> Result<Code> {
         match self.unless_data_runs(text, origin)? {
             Some(code) => Ok(code),
-            None => self.code(&format!("{text}{POOL_APART}"), origin),
+            None => self.code(&format!("{text}{}", self.isa.past_literals()), origin),
         }
     }
 
@@ -61,7 +52,8 @@ impl Assembler {
         }
         let (mc, Assembled { bytes, data }) = self.assemble(text, origin)?;
         // Where nothing reads them, `.word` and its kin are instructions written by number.
-        let reads_literals = |code: &Code| code.lines.iter().any(|it| READS_LITERAL.is_match(it));
+        let reads_literals =
+            |code: &Code| code.lines.iter().any(|it| self.isa.decode(it).reads_literal);
         let apart = if data.is_empty() { None } else { Some(self.around(mc, &bytes, &data)?) };
         match apart.filter(|(code, _)| reads_literals(code)) {
             Some((code, data_runs)) => Ok((!data_runs).then_some(code)),
@@ -98,9 +90,14 @@ impl Assembler {
         let mut falls_through = true;
         for span in data {
             let mut before = self.decode(mc, &bytes[code.bytes.len()..span.start])?;
+            // The assembler aligns code with no-ops, and its pools with zeros.
+            let is_padding = |line: &mut Line| {
+                self.isa.decode(&line.text).is_no_op || line.bytes.iter().all(|&byte| byte == 0)
+            };
             while before.pop_if(is_padding).is_some() {}
-            falls_through =
-                before.last().map_or(falls_through, |it| !NEVER_FALLS_THROUGH.is_match(&it.text));
+            falls_through = before.last().map_or(falls_through, |last| {
+                self.isa.decode(&last.text).branch.is_none_or(|it| it.may_fall_through)
+            });
             data_runs |= falls_through;
             code.append(before.into_iter().collect());
             let pool = code.bytes.len()..span.end;
@@ -132,11 +129,4 @@ impl Assembler {
             });
         Ok(lines.collect())
     }
-}
-
-/// The assembler aligns code with no-ops, and its pools with zeros.
-fn is_padding(line: &mut Line) -> bool {
-    line.text.starts_with("nop")
-        || line.text == "mov r8, r8"
-        || line.bytes.iter().all(|&byte| byte == 0)
 }

@@ -22,8 +22,7 @@ pub fn lines<'a>(isa: &'a dyn Isa, code: &'a Code) -> impl Iterator<Item = (usiz
 
 /// The offsets of each direct branch and of its target.
 pub fn branches<'a>(isa: &'a dyn Isa, code: &'a Code) -> impl Iterator<Item = (usize, usize)> {
-    lines(isa, code).filter(|(_, line)| isa.is_branch(line)).filter_map(move |(offset, line)| {
-        let distance = line.rsplit_once('#').filter(|_| !line.contains(" pc,"))?.1.parse().ok()?;
-        Some((offset, (offset + isa.pc_bias() as usize).checked_add_signed(distance)?))
+    lines(isa, code).filter_map(move |(offset, line)| {
+        Some((offset, offset.checked_add_signed(isa.decode(line).branch?.distance?)?))
     })
 }

@@ -1,6 +1,6 @@
 //! From the text that a user pastes to a program.
 
-use codegen::isa::Isa;
+use codegen::isa::{Isa, Statement};
 use codegen::program::listing::{self, Listing};
 use codegen::program::{Pace, Program};
 use shared::layout::DATA_BYTES;
@@ -96,11 +96,10 @@ impl Snippet {
 
     /// The fault, with its offset in the user's own code and the instruction that lies there.
     pub fn describe(&self, fault: &Fault) -> String {
-        let lines = &self.program.body.lines;
-        let returns =
-            |line: &String| line.starts_with("ret") || line == "bx lr" || line.ends_with("pc}");
         let advice = match fault.place {
-            Place::Outside(_) if lines.iter().any(returns) => {
+            Place::Outside(_)
+                if self.has(|it| it.branch.is_some_and(|branch| branch.is_return)) =>
+            {
                 "; a snippet must fall through at its end, so leave out its return"
             }
             Place::Body(_) if fault.address.is_some() && self.has_loop() => {
@@ -119,8 +118,8 @@ impl Snippet {
         layout::branches(self.isa, &self.program.body).any(|(offset, target)| target <= offset)
     }
 
-    fn has_branch(&self) -> bool {
-        self.program.body.lines.iter().any(|line| self.isa.is_branch(line))
+    fn has(&self, suits: fn(Statement) -> bool) -> bool {
+        self.program.body.lines.iter().any(|line| suits(self.isa.decode(line)))
     }
 
     fn locate(&self, fault: &Fault) -> String {
@@ -147,17 +146,12 @@ impl Snippet {
     }
 
     pub fn warnings(&self, identity: &Identity) -> Vec<String> {
-        let has =
-            |starts: &str| self.program.body.lines.iter().any(|line| line.starts_with(starts));
         let may_forward =
-            identity.is_llvm_model() && (has("st") || has("vst")) && (has("ld") || has("vld"));
-        let may_end_early = identity.timing.is_hardware()
-            && ["sdiv", "udiv", "fdiv", "fsqrt", "vdiv", "vsqrt"].into_iter().any(has);
-        let switches_mode =
-            has("smstart") && self.program.body.lines.iter().any(|line| line.contains(", p"));
+            identity.is_llvm_model() && self.has(|it| it.stores) && self.has(|it| it.loads);
+        let may_end_early = identity.timing.is_hardware() && self.has(|it| it.may_end_early);
         let warnings = [
             (
-                identity.is_llvm_model() && self.has_branch(),
+                identity.is_llvm_model() && self.has(|it| it.branch.is_some()),
                 "for a modelled figure, give a loop's body without its branch",
             ),
             (may_forward, "LLVM's models see no dependency of a load on a store"),
@@ -165,7 +159,6 @@ impl Snippet {
                 may_end_early,
                 "a divide or root takes longer on some operands than on others, and the default ones are fast: choose them with --init, and mind where a chain takes them",
             ),
-            (switches_mode, "`smstart` makes every predicate false, so set them after it"),
         ];
         (warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()))
             .chain(self.isa.doubts(&self.program))

@@ -31,7 +31,8 @@ pub fn variants(
     let is_float = float::is_float(instance);
     let is_plain = !system::is_slow(name) && !name.starts_with("aut") && name != "movprfx";
     let may_vary = is_plain && options.values && !data_inputs(instance).is_empty();
-    let has_early_exit = is_divide(name) || is_multiply(name) || values::is_iterative(name);
+    let has_early_exit =
+        is_divide(name) || is_multiply(name) || float::operation(&instance.text).is_iterative();
     let may_be_subnormal = may_vary && is_float && float::reads_floats(name);
     ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal)
 }
@@ -64,7 +65,12 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
         Operation { instance, inputs, goal, operands: policy.operands }
             .choose_for_divide(bytes, &mut template);
     }
-    policy.close(instance, goal, is_divide(name) || values::is_iterative(name), &mut template);
+    policy.close(
+        instance,
+        goal,
+        is_divide(name) || float::operation(&instance.text).is_iterative(),
+        &mut template,
+    );
     let is_scalar = instance.operands.iter().all(|operand| operand.file == File::General);
     if name.ends_with("mulh") && is_scalar && policy.operands == Operands::Typical {
         template.warning = goal.input().map(|_| values::SHRINKS.to_owned());

@@ -5,13 +5,26 @@ use types::form::{File, Instance};
 use super::text::{data_inputs, element, mnemonic};
 use crate::float::Format;
 use crate::isa::Goal;
-use crate::isa::values::{CHANGES_FORMAT, Operands, Operation};
+use crate::isa::values::{CHANGES_FORMAT, FloatOperation, Operands, Operation};
 use crate::program::CodeTemplate;
 
 pub fn is_float(instance: &Instance) -> bool {
     let name = mnemonic(&instance.text);
     (name.starts_with('f') || name.starts_with("bf") || name.ends_with("cvtf"))
         && instance.operands.iter().any(|operand| operand.file == File::Vector)
+}
+
+pub fn operation(text: &str) -> FloatOperation {
+    let sums = ["add", "sub", "abd", "mla", "mls", "mad", "msb", "dot", "mop"];
+    match mnemonic(text) {
+        "fdiv" | "fdivr" => FloatOperation::Quotient,
+        "fsqrt" => FloatOperation::Root,
+        "fmul" if text.contains('#') => FloatOperation::Scaling,
+        name if name.starts_with("fmin") => FloatOperation::Minimum,
+        name if name.starts_with("fsub") => FloatOperation::Difference,
+        name if sums.iter().any(|part| name.contains(part)) => FloatOperation::Sum,
+        _ => FloatOperation::Other,
+    }
 }
 
 pub fn reads_floats(name: &str) -> bool {
@@ -45,8 +58,12 @@ pub fn choose(instance: &Instance, goal: Goal, operands: Operands, template: &mu
         .collect();
     let formats: Vec<_> = inputs.iter().map(|&index| format(instance, index)).collect();
     let widest = inputs.iter().filter_map(|&index| element(instance, index)).max();
-    Operation { instance, inputs: &inputs, goal, operands }
-        .choose_floats(name, &formats, widest, template);
+    Operation { instance, inputs: &inputs, goal, operands }.choose_floats(
+        operation(&instance.text),
+        &formats,
+        widest,
+        template,
+    );
 
     if let (Goal::Latency { from, to }, Operands::Typical) = (goal, operands) {
         let carries_data = |index: usize| {

@@ -11,6 +11,7 @@ mod memory;
 mod ops;
 mod presets;
 mod snippet;
+mod statement;
 mod subject;
 mod syntax;
 mod system;
@@ -62,5 +63,9 @@ impl Isa for A64 {
 
     fn surround(&self, setup: &[String], looped: &[String]) -> Surroundings {
         snippet::surround(setup, looped)
+    }
+
+    fn doubts(&self, program: &Program) -> Vec<String> {
+        snippet::doubts(program)
     }
 }

@@ -1,77 +1,19 @@
 //! Harmless starting values for the registers of a user's snippet, and a register for its loop.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use types::experiment::HOME_POINTER;
 use types::form::File;
 
 use super::coder::Coder;
 use super::machine::{A64, LINK_REGISTER, LOOP_COUNTER, SCRATCH};
 use super::ops;
-use super::text::{element_between, mnemonic};
-use crate::float::Format;
-use crate::isa::values::repeated;
+use super::text::mnemonic;
+use crate::isa::statement::Usage;
 use crate::isa::{Surroundings, Syntax};
-use crate::program::{ProgramBuilder, Value};
-
-/// Registers that instructions use without naming them.
-const IMPLICIT: [u8; 4] = [15, 16, 17, LINK_REGISTER];
-
-/// What a snippet does with its registers.
-#[derive(Default)]
-struct Usage {
-    /// Each register, with the size of its elements where it first appears.
-    named: BTreeMap<(File, u8), Option<u32>>,
-    bases: BTreeSet<u8>,
-    indices: BTreeSet<(File, u8)>,
-    /// General registers that are stepped, by writeback or by an addition to themselves.
-    stepped: BTreeSet<u8>,
-    is_scalable: bool,
-}
-
-impl Usage {
-    fn of(lines: &[String]) -> Usage {
-        let mut usage = Usage::default();
-        for line in lines {
-            let address = line.find(" [").unwrap_or(line.len());
-            let mut previous = None;
-            for (place, mention) in A64.mentions(line).into_iter().enumerate() {
-                let (before, after) = (&line[..mention.digits.start], &line[mention.digits.end..]);
-                let file = match before.chars().last() {
-                    Some('x' | 'w') => File::General,
-                    Some('p' | 'n') => File::Predicate,
-                    Some('a') => File::Matrix,
-                    _ => File::Vector,
-                };
-                usage.is_scalable |=
-                    before.ends_with('z') || matches!(file, File::Predicate | File::Matrix);
-                let first = previous.filter(|_| mention.ends_range).unwrap_or(mention.number);
-                for number in first..=mention.number {
-                    usage.named.entry((file, number)).or_insert(element_between(before, after));
-                }
-                let steps_itself = ["add", "sub", "adds", "subs", "addvl"]
-                    .contains(&mnemonic(line))
-                    && place == 1
-                    && previous == Some(mention.number);
-                if before.ends_with(" [x") {
-                    usage.bases.insert(mention.number);
-                    usage.stepped.extend(
-                        (line.ends_with('!') || after.starts_with("], ")).then_some(mention.number),
-                    );
-                } else if mention.digits.start > address && !before.ends_with("[z") {
-                    usage.indices.insert((file, mention.number));
-                } else if file == File::General && (steps_itself || line.starts_with("inc")) {
-                    usage.stepped.insert(mention.number);
-                }
-                previous = Some(mention.number);
-            }
-        }
-        usage
-    }
-}
+use crate::program::{Program, ProgramBuilder, Value};
 
 pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
-    let (own_setup, usage) = (Usage::of(setup), Usage::of(looped));
+    let [own_setup, usage] =
+        [setup, looped].map(|lines| Usage::of(lines.iter().map(|line| A64.decode(line))));
     let any_starts = |lines: &[String], starts: &[&str]| {
         lines.iter().any(|line| starts.iter().any(|start| line.starts_with(start)))
     };
@@ -86,51 +28,44 @@ pub fn surround(setup: &[String], looped: &[String]) -> Surroundings {
         builder.setup.push(ops::SMSTART.with([]));
     }
     let mut registers: Vec<_> =
-        usage.named.iter().map(|(&register, &bytes)| (register, bytes)).collect();
+        usage.named.iter().map(|(&register, &purpose)| (register, purpose)).collect();
     // The others get their values through the scratch register.
     registers.sort_by_key(|&(register, _)| register == (File::General, SCRATCH));
-    for ((file, number), bytes) in registers {
+    for ((file, number), purpose) in registers {
         let value = match file {
             _ if usage.indices.contains(&(file, number)) => Value::of(0),
-            File::General => {
-                let walks = usage.bases.contains(&number) && usage.stepped.contains(&number);
-                Value {
-                    rewinds: walks && !own_setup.named.contains_key(&(file, number)),
-                    ..Value::of(HOME_POINTER)
-                }
-            }
+            File::General => Value {
+                rewinds: usage.walking.contains(&number) && !own_setup.names_general(number),
+                ..Value::of(HOME_POINTER)
+            },
             // `smstart` would wipe them, and a core may have them only after it.
             _ if switches_mode => continue,
-            File::Predicate
-                if looped.iter().any(|line| line.contains(&format!("pn{number}")))
-                    && number >= 8 =>
-            {
+            File::Predicate if usage.counters.contains(&number) && number >= 8 => {
                 builder.setup.push(ops::ptrue_counter(number));
                 continue;
             }
-            _ => {
-                let format = bytes
-                    .filter(|&bytes| bytes > 1)
-                    .and_then(Format::of_size)
-                    .or(Format::of_size(4));
-                Value::of(format.map_or(0, |format| repeated(format.one(), format.bytes())))
-            }
+            _ => Value::of(purpose.ones()),
         };
         coder.load(&mut builder, file, number, value);
     }
-    let has_implicit = any_starts(looped, &["bl", "ret", "pac", "aut", "xpac", "chkfeat"]);
-    let is_free = |number: &u8| {
-        !(usage.named.contains_key(&(File::General, *number))
-            || has_implicit && IMPLICIT.contains(number))
-    };
+    let is_free = |number: &u8| usage.leaves_alone(*number);
     // A function that the set-up defines may use any register that the set-up names.
     let candidates =
         (0..=LOOP_COUNTER).rev().chain(LOOP_COUNTER + 1..=LINK_REGISTER).filter(is_free);
-    let counter =
-        candidates.min_by_key(|&number| own_setup.named.contains_key(&(File::General, number)));
+    let counter = candidates.min_by_key(|&number| own_setup.names_general(number));
     let used = (0..=LINK_REGISTER).filter(|number| !is_free(number)).collect();
-    let walking = usage.bases.intersection(&usage.stepped).copied().collect();
+    let walking = usage.walking.into_iter().collect();
     Surroundings { setup: builder.setup, reset: builder.reset, counter, used, walking }
+}
+
+pub fn doubts(Program { body, .. }: &Program) -> Vec<String> {
+    let switches_mode = body.lines.iter().any(|line| mnemonic(line) == "smstart");
+    let mut registers = body.lines.iter().flat_map(|line| A64.decode(line).registers);
+    let loses_predicates = switches_mode && registers.any(|it| it.file == File::Predicate);
+    Vec::from_iter(
+        loses_predicates
+            .then(|| "`smstart` makes every predicate false, so set them after it".to_owned()),
+    )
 }
 
 #[cfg(test)]

@@ -8,9 +8,10 @@ use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
 
 use super::machine::{A64, FFR, ZT0};
-use super::text::{self, access_bytes, mnemonic};
+use super::statement;
+use super::text::{access_bytes, mnemonic};
 use crate::isa::text::{distance, immediates, parts};
-use crate::isa::{Mention, RegisterClass, Syntax};
+use crate::isa::{Mention, RegisterClass, Statement, Syntax};
 
 /// How far ahead a branch or literal lies, so that a taken branch leaves its fetch group.
 pub const BRANCH_BYTES: u32 = 16;
@@ -63,8 +64,8 @@ impl Syntax for A64 {
             + other_lanes as u64
     }
 
-    fn is_branch(&self, text: &str) -> bool {
-        text::is_branch(text)
+    fn decode(&self, text: &str) -> Statement {
+        statement::decode(text, &self.mentions(text))
     }
 
     fn mentions(&self, text: &str) -> Vec<Mention> {

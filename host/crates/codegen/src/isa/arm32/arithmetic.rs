@@ -9,7 +9,7 @@ use super::system;
 use super::text::{is_one_of, mnemonic, types};
 use crate::float::Format;
 use crate::isa::Goal;
-use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
+use crate::isa::values::{self, DENSE, FloatOperation, Operands, Operation, ValuePolicy};
 use crate::options::Options;
 use crate::program::{Closing, CodeTemplate, Value};
 
@@ -25,10 +25,16 @@ fn is_float(text: &str) -> bool {
     types(text).iter().any(|(letter, _)| ['f', 'b'].contains(letter))
 }
 
-/// The mnemonic of a floating-point instruction, as A64 would spell it.
-fn a64_name(text: &str) -> String {
-    let name = mnemonic(text).trim_start_matches('v');
-    format!("f{}", name.replace("fnm", "nml").replace("fma", "mla").replace("fms", "mls"))
+fn float_operation(text: &str) -> FloatOperation {
+    let sums = ["add", "sub", "abd", "mla", "mls", "fma", "fms", "fnm", "dot"];
+    match mnemonic(text) {
+        _ if is_one_of(text, &["vdiv"]) => FloatOperation::Quotient,
+        _ if is_one_of(text, &["vsqrt"]) => FloatOperation::Root,
+        name if name.starts_with("vmin") => FloatOperation::Minimum,
+        name if name.starts_with("vsub") => FloatOperation::Difference,
+        name if sums.iter().any(|part| name.contains(part)) => FloatOperation::Sum,
+        _ => FloatOperation::Other,
+    }
 }
 
 /// The format of a vector operand, unless it holds integers. Of two types, the result's is first.
@@ -53,10 +59,10 @@ pub fn variants(
         && !system::is_slow(text)
         && !system::uses_stack(instance)
         && !values::data_inputs(instance).is_empty();
-    let is_multiply = ["mul", "ml", "mua", "mus", "maa", "dot"];
+    let is_multiply = ["mul", "ml", "mua", "mus", "maa", "dot", "fma", "fms", "fnm"];
     let has_early_exit = is_divide(text)
-        || is_multiply.iter().any(|part| a64_name(text).contains(part))
-        || values::is_iterative(&a64_name(text));
+        || is_multiply.iter().any(|part| mnemonic(text).contains(part))
+        || float_operation(text).is_iterative();
     // NEON flushes subnormal numbers to zero, whatever FPSCR says.
     let reads_floats = types(text).last().is_some_and(|&(letter, _)| letter == 'f')
         && !features.iter().any(|feature| feature == "neon")
@@ -91,7 +97,7 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
         values: (0..operands.len()).map(value).collect(),
         ..CodeTemplate::default()
     };
-    let (name, mut inputs) = (a64_name(text), values::data_inputs(instance));
+    let (what, mut inputs) = (float_operation(text), values::data_inputs(instance));
     if is_float(text) {
         inputs.retain(|&index| operands[index].file == File::Vector);
         let is_accumulator = |index| index == 0 && inputs.len() > 1;
@@ -99,7 +105,7 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
             inputs.iter().map(|&index| format(instance, index, is_accumulator(index))).collect();
         let widest = formats.iter().flatten().map(|format| format.bytes()).max();
         let operation = Operation { instance, inputs: &inputs, goal, operands: policy.operands };
-        operation.choose_floats(&name, &formats, widest, &mut template);
+        operation.choose_floats(what, &formats, widest, &mut template);
         if policy.operands == Operands::Typical && changes_format(instance, goal) {
             template.warning = Some(values::CHANGES_FORMAT.to_owned());
         }
@@ -109,7 +115,7 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
         Operation { instance, inputs, goal, operands: policy.operands }
             .choose_for_divide(4, &mut template);
     }
-    policy.close(instance, goal, is_divide(text) || values::is_iterative(&name), &mut template);
+    policy.close(instance, goal, is_divide(text) || what.is_iterative(), &mut template);
     if let (Goal::Latency { to, .. }, Operands::Typical) = (goal, policy.operands)
         && (text.starts_with("smmul") || text.contains("mull") && operands[to].name == "RdHi")
     {

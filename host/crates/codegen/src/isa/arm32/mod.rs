@@ -15,6 +15,7 @@ mod memory;
 mod ops;
 mod presets;
 mod snippet;
+mod statement;
 mod subject;
 mod syntax;
 mod system;

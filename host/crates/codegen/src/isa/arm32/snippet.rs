@@ -1,93 +1,34 @@
 //! Harmless starting values for the registers of a user's snippet, and a register for its loop.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use types::experiment::HOME_POINTER;
 use types::form::File;
 
 use super::coder::{Coder, Register};
 use super::machine::{Arm32, SCRATCH};
 use super::ops;
-use super::text::{block_length, is_one_of, types};
-use crate::float::Format;
-use crate::isa::values::repeated;
+use super::text::{block_length, is_one_of};
+use crate::isa::statement::Usage;
 use crate::isa::{Surroundings, Syntax};
 use crate::options::Options;
 use crate::program::{Code, Program, Value};
 
-/// What a snippet does with its registers.
-#[derive(Default)]
-struct Usage {
-    generals: BTreeSet<u8>,
-    /// The first half of each double register, with the format that first reads it.
-    vectors: BTreeMap<u8, Option<Format>>,
-    bases: BTreeSet<u8>,
-    indices: BTreeSet<u8>,
-    /// General registers that are stepped, by writeback or by an addition to themselves.
-    stepped: BTreeSet<u8>,
-}
-
-impl Usage {
-    fn of(isa: Arm32, lines: &[String]) -> Usage {
-        let mut usage = Usage::default();
-        for line in lines {
-            let line = line.replace("lr", &format!("r{SCRATCH}"));
-            let format = match types(&line).last() {
-                Some(&('b', _)) => Some(Format::BRAIN),
-                Some(&('f', bytes)) => Format::of_size(bytes),
-                _ => Format::of_size(4),
-            };
-            let has_list = line.contains(", {") && !line.contains('[');
-            let address = line.find(" [").unwrap_or(line.len());
-            let mentions = isa.mentions(&line);
-            for (place, mention) in mentions.iter().enumerate() {
-                let (before, after) = (&line[..mention.digits.start], &line[mention.digits.end..]);
-                let first = mention.number * mention.width;
-                if !before.ends_with('r') {
-                    let format = format.filter(|_| mention.digits.start < address);
-                    for half in first..first + mention.width {
-                        usage.vectors.entry(half & !1).or_insert(format);
-                    }
-                    continue;
-                }
-                usage.generals.insert(first);
-                let is_base = before.ends_with(" [r") || (has_list && place == 0);
-                let steps = if is_base {
-                    usage.bases.insert(first);
-                    line.contains('!') || after.contains("], ")
-                } else {
-                    usage.indices.extend((mention.digits.start > address).then_some(first));
-                    let reads_itself = mentions.get(1).is_none_or(|next| next.number == first)
-                        || line.matches(',').count() == 1;
-                    place == 0 && reads_itself && is_one_of(&line, &["add", "adds", "sub", "subs"])
-                };
-                usage.stepped.extend(steps.then_some(first));
-            }
-            if is_one_of(&line, &["bl", "blx"]) {
-                usage.generals.insert(SCRATCH);
-            }
-        }
-        usage
-    }
-}
-
 pub fn surround(isa: Arm32, setup: &[String], looped: &[String]) -> Surroundings {
-    let (own_setup, usage) = (Usage::of(isa, setup), Usage::of(isa, looped));
+    let [own_setup, usage] =
+        [setup, looped].map(|lines| Usage::of(lines.iter().map(|line| isa.decode(line))));
+    let of_file = |file| usage.named.range((file, 0)..=(file, u8::MAX));
     let (coder, mut builder) = (Coder::new(isa, &Options::default()), isa.builder());
     // Vectors come first and the scratch register last, for values pass through general registers.
-    for (&number, format) in &usage.vectors {
-        let ones = format.map_or(0, |format| repeated(format.one(), format.bytes()));
+    for (&(_, number), purpose) in of_file(File::Vector) {
         coder.load(
             &mut builder,
             Register { file: File::Vector, number, width: 2 },
-            Value::of(ones),
+            Value::of(purpose.ones()),
         );
     }
-    for &number in &usage.generals {
-        let rewinds = usage.bases.contains(&number)
-            && usage.stepped.contains(&number)
-            && !own_setup.generals.contains(&number);
-        let value = match usage.indices.contains(&number) {
+    let used: Vec<_> = of_file(File::General).map(|(&(_, number), _)| number).collect();
+    for &number in &used {
+        let rewinds = usage.walking.contains(&number) && !own_setup.names_general(number);
+        let value = match usage.indices.contains(&(File::General, number)) {
             true => Value::of(0),
             false => Value { rewinds, ..Value::of(HOME_POINTER) },
         };
@@ -100,10 +41,9 @@ pub fn surround(isa: Arm32, setup: &[String], looped: &[String]) -> Surroundings
     // A function that the set-up defines may use any register that the set-up names.
     let counter = (0..=12)
         .chain([SCRATCH])
-        .filter(|number| !usage.generals.contains(number))
-        .min_by_key(|number| own_setup.generals.contains(number));
-    let walking = usage.bases.intersection(&usage.stepped).copied().collect();
-    let used = usage.generals.into_iter().collect();
+        .filter(|&number| usage.leaves_alone(number))
+        .min_by_key(|&number| own_setup.names_general(number));
+    let walking = usage.walking.into_iter().collect();
     Surroundings { setup: builder.setup, reset: builder.reset, counter, used, walking }
 }
 

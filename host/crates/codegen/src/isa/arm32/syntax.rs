@@ -8,10 +8,10 @@ use types::experiment::InstructionSet;
 use types::form::{Access, File, Operand};
 
 use super::machine::{Arm32, FPSCR, GE, Q, SCRATCH, SP};
-use super::{adapt, text};
+use super::{adapt, statement, text};
 use crate::definition::InstructionDef;
 use crate::isa::text::{distance, immediates, parts};
-use crate::isa::{Mention, RegisterClass, Syntax};
+use crate::isa::{Mention, RegisterClass, Statement, Syntax};
 
 const A_PROFILE: &str = "+v8.6a,+crypto,+fullfp16,+fp16fml,+dotprod,+ras,+sb";
 /// MVE gives other meanings to encodings of NEON and of the coprocessors.
@@ -82,8 +82,9 @@ impl Syntax for Arm32 {
         (parts(text) << 32) + (distances.sum::<u64>() << 8) + others as u64
     }
 
-    fn is_branch(&self, text: &str) -> bool {
-        text::is_branch(text)
+    fn decode(&self, text: &str) -> Statement {
+        let text = text.replace("lr", &format!("r{SCRATCH}"));
+        statement::decode(&text, &self.mentions(&text), self.pc_bias())
     }
 
     fn pc_bias(&self) -> i32 {

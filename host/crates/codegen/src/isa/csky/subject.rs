@@ -7,7 +7,7 @@ use types::recipe::Refusal;
 use super::machine::{LABEL, SCRATCH};
 use crate::float::Format;
 use crate::isa::text_only::Offer;
-use crate::isa::values::{CHANGES_FORMAT, DENSE, Operands, Operation, data_inputs};
+use crate::isa::values::{CHANGES_FORMAT, DENSE, FloatOperation, Operands, Operation, data_inputs};
 use crate::isa::{Calibration, Goal, Subject};
 use crate::program::{Closing, CodeTemplate, Line, ProgramBuilder, Value};
 
@@ -107,12 +107,16 @@ impl Instruction {
     }
 
     fn choose_floats(&self, operation: Operation, template: &mut CodeTemplate) {
-        // The shared rules know A64's names.
         let stem = self.mnemonic.split('.').next().unwrap_or_default();
-        let accumulates = operation.inputs.len() == 3;
-        let name = ["fdiv", "fsqrt"].into_iter().find(|name| stem.starts_with(name));
-        let name = name.unwrap_or(if accumulates { "fmla" } else { stem });
-        operation.choose_floats(name, &vec![self.format(); operation.inputs.len()], None, template);
+        let what = match stem {
+            _ if stem.starts_with("fdiv") => FloatOperation::Quotient,
+            _ if stem.starts_with("fsqrt") => FloatOperation::Root,
+            _ if operation.inputs.len() == 3 || stem.starts_with("fadd") => FloatOperation::Sum,
+            _ if stem.starts_with("fsub") => FloatOperation::Difference,
+            _ if stem.starts_with("fmin") => FloatOperation::Minimum,
+            _ => FloatOperation::Other,
+        };
+        operation.choose_floats(what, &vec![self.format(); operation.inputs.len()], None, template);
         // That would be Arm's rounding mode. Quotients and roots stay normal in any.
         template.state.fpcr = 0;
         template.warning = stem.contains("to").then(|| CHANGES_FORMAT.to_owned());
