@@ -7,7 +7,7 @@ folder=$2
 name=$("$binary" --version | tr ' ' -)-$(rustc --print host-tuple)
 rm -rf "${folder:?}/$name"
 mkdir -p "$folder/$name"
-cp -R "$binary" README.md docs LICENSE-* "$folder/$name"
+cp -R "$binary" README.md CHANGELOG.md CONTRIBUTING.md docs LICENSE-* "$folder/$name"
 "$binary" man -o "$folder/$name/man"
 mkdir "$folder/$name/completions"
 for shell in bash fish zsh; do

@@ -13,6 +13,7 @@ mod farm;
 mod firmware;
 mod flash;
 mod html;
+mod layers;
 mod llvm;
 mod machine;
 mod manual;
