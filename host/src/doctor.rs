@@ -76,7 +76,7 @@ impl Doctor {
         self.note("port", Verdict::Ok, format!("{name} opens, and nobody else has it"));
 
         let patience = options.patience.unwrap_or(PATIENCE);
-        let Some((greeting, _)) = self.passed("firmware", link.call(patience))? else {
+        let Some(greeting) = self.passed("firmware", link.call(patience))? else {
             self.explain_silence(link, &mut port);
             return None;
         };

@@ -14,7 +14,7 @@ pub enum Kind {
     /// From the host: starts a conversation, on the core that the payload numbers. With no
     /// payload, on the core that booted.
     Hello,
-    /// Answers `Hello` with a `Greeting`, then an `Identity`.
+    /// Answers `Hello` with a `Greeting`.
     Greeting,
     /// The firmware has just started.
     Booted,
@@ -26,14 +26,20 @@ pub enum Kind {
     Rejected,
     /// The batch is still running.
     Busy,
-    /// From the host: a deflated `BatchHeader` and `Job`s.
+    /// From the host: a `Ticket`, then a deflated `BatchHeader` and `Job`s.
     Batch,
-    /// Answers `Batch` with a `Report` for each of its first jobs.
+    /// Answers `Batch` with a `Receipt`, then a `Report` for each of its first jobs.
     Reports,
     /// From the host: an `Update`.
     Update,
     /// Answers `Update`.
     Verdict,
+    /// From the host: a `Claim`, which makes it the one whose batches are run.
+    Claim,
+    /// Answers `Claim` with `Claimed`.
+    Claimed,
+    /// Answers the `Batch` of a host that no longer has the board, with that batch's `Ticket`.
+    Taken,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Raised whenever anything after the [`Greeting`] changes its layout or meaning.
-pub const PROTOCOL_VERSION: u16 = 1;
+pub const PROTOCOL_VERSION: u16 = 2;
 
 /// Never changes, so that any host can tell which firmware it has met.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct CoreIdentity {
     /// The core that answers, and how many the board has.
     pub core: u16,
     pub cores: u16,
+    /// As the device tree or ACPI tells them apart.
+    pub kinds: crate::platform::Kinds,
     /// Whether the image's profile says that a simulator runs it.
     pub simulated: bool,
     /// Stands in for the identification registers above.

@@ -17,6 +17,7 @@ pub mod registers;
 pub mod repeats;
 pub mod report;
 pub mod server;
+pub mod session;
 pub mod uart;
 pub mod update;
 pub mod warming;

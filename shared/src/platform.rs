@@ -36,6 +36,7 @@ pub struct Platform {
     pub redistributor_ranges: redistributors::Ranges,
     /// The virtual timer's, where it may not be 27.
     pub timer_interrupt: Option<u32>,
+    pub kinds: Kinds,
 }
 
 impl Platform {
@@ -65,6 +66,7 @@ impl Platform {
                 found.redistributor_ranges
             },
             timer_interrupt: self.timer_interrupt.or(found.timer_interrupt),
+            kinds: if self.kinds.is_empty() { found.kinds } else { self.kinds },
         }
     }
 
@@ -191,6 +193,30 @@ pub struct Core {
     pub affinity: u64,
     /// Its slot in a spin table.
     pub release_address: Option<u64>,
+}
+
+pub type Kinds = heapless::Vec<CoreKind, 4>;
+
+/// Like cores of a chip that may have several kinds.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CoreKind {
+    pub name: heapless::String<24>,
+    /// The first and the last of them, as `--core` counts.
+    pub cores: [u16; 2],
+}
+
+/// Groups cores, given in order, by the names of their kinds.
+pub fn kinds(names: impl Iterator<Item = impl core::fmt::Display>) -> Kinds {
+    let mut kinds = Kinds::new();
+    for (core, shown) in (0..).zip(names) {
+        let name = heapless::format!(24; "{shown}").unwrap_or_default();
+        match kinds.iter_mut().find(|kind| kind.name == name) {
+            Some(kind) => kind.cores[1] = core,
+            None => drop(kinds.push(CoreKind { name, cores: [core; 2] })),
+        }
+    }
+    kinds
 }
 
 #[cfg(test)]

@@ -138,12 +138,12 @@ fn only_a_job_that_uses_sve_executes_any_and_each_starts_clean() {
     assert_eq!(sve_instructions(&log), [0; 0]);
 
     let ptrue_p15 = 0x2518_e3ef;
-    assert_eq!(cycles("ptrue p15.b; smstart za"), 2.0);
+    assert_eq!(cycles("ptrue p15.b; pfalse p0.b; wrffr p0.b; smstart za"), 4.0);
     assert!(sve_instructions(&log).contains(&ptrue_p15));
-    // By their encodings, so that the host gives the registers no values of its own.
-    let clean = ".inst 0x2520bde9 // cntp x9, p15, p15.b\n.inst 0xd53b424a // mrs x10, svcr\n\
-        orr x9, x9, x10; cbz x9, 1f; udf #0; 1:";
-    assert_eq!(cycles(clean), 4.0);
+    // The host gives these no values of its own: FFR must be all true again, and ZA off.
+    let clean =
+        "rdffr p1.b; cntp x9, p1, p1.b; cbz x9, 2f; mrs x10, svcr; cbz x10, 1f; 2: udf #0; 1:";
+    assert_eq!(cycles(clean), 5.0);
 }
 
 #[test]

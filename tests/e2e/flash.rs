@@ -123,27 +123,34 @@ fn a_card_is_flashed_twice_and_restored_to_the_byte() {
     let folder = card.path().to_str().unwrap();
     let flash = |board| barebench(&["flash", "--sd", folder, "--board", board]);
     let restore = || barebench(&["flash", "--sd", folder, "--restore"]);
-    assert!(flash("raspberry-pi-4").stderr.contains("lacks the Pi's own boot files"));
-    restore().succeeded();
+    flash("raspberry-pi-4").refused(2, "not a Pi's boot partition");
     assert!(files(card.path()).is_empty());
 
     for (name, bytes) in [
         ("config.txt", "\u{feff}over_voltage=6\r\n"),
         ("kernel8.img", "Linux"),
         ("bcm2711-rpi-4-b.dtb", ""),
+        ("bcm2710-rpi-3-b.dtb", ""),
     ] {
         fs::write(card.path().join(name), bytes).unwrap();
     }
     let before = files(card.path());
-    flash("raspberry-pi-5").succeeded();
+    flash("raspberry-pi-5").refused(2, "lacks this board's device tree, bcm2712");
+    assert_eq!(files(card.path()), before);
+    flash("raspberry-pi-3").succeeded();
     flash("raspberry-pi-4").succeeded();
     let after = files(card.path());
     let config = String::from_utf8_lossy(&after["config.txt"]);
-    assert!(
-        config.ends_with("\narm_64bit=1\nenable_uart=1\nforce_turbo=1\nkernel=barebench.img\n")
-    );
+    assert!(config.ends_with(
+        "\narm_64bit=1\nenable_uart=1\ndtoverlay=disable-bt\nforce_turbo=1\nkernel=barebench.img\n"
+    ));
     assert!(!config.contains("over_voltage") && after["barebench.img"][0x38..0x3c] == *b"ARM\x64");
     assert_eq!(after["config.txt.before-barebench"], before["config.txt"]);
+    let backup = card.path().join("config.txt.before-barebench");
+    fs::remove_file(&backup).unwrap();
+    restore().refused(2, "is gone");
+    fs::write(backup, &before["config.txt"]).unwrap();
+    assert_eq!(files(card.path()), after);
     restore().succeeded();
     assert_eq!(files(card.path()), before);
     restore().refused(2, "nothing to restore");

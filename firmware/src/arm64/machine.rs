@@ -1,5 +1,6 @@
 //! The core as the request loop sees it.
 
+use core::cell::OnceCell;
 use core::ops::Range;
 
 use shared::handshake::{CoreIdentity, Greeting, Limits, PROTOCOL_VERSION, Pmu};
@@ -8,6 +9,7 @@ use shared::layout::{CODE_ADDRESS, CODE_BYTES, setup_offset};
 use shared::platform::Substance;
 use shared::report::{Exception, REGISTER_BYTES, Stop};
 use shared::server::Machine;
+use shared::session::Nonce;
 use shared::warming;
 
 use crate::board::Board;
@@ -15,6 +17,7 @@ use crate::cores::Cores;
 use crate::exceptions::{self, Ending};
 use crate::extensions::Extensions;
 use crate::interrupts::Interrupts;
+use crate::memory::Solo;
 use crate::memory::{self, BATCH_BYTES, REPLY_BYTES, Snippet};
 use crate::sysreg::*;
 use crate::update::Updater;
@@ -24,6 +27,9 @@ use crate::{image, mmu, pmu};
 const SUPERVISOR_CALLS: [u64; 2] = [0x11, 0x15];
 /// How often a run is started, since a stray interrupt or a first use of SVE or SME spoils it.
 const MOST_ATTEMPTS: usize = 16;
+
+/// A static, since all else starts afresh on each core that takes over.
+static BOOT: Solo<OnceCell<Nonce>> = Solo(OnceCell::new());
 
 pub struct Core<'a> {
     board: &'a Board<'a>,
@@ -153,9 +159,14 @@ impl Machine for Core<'_> {
             },
             core: self.cores.current as u16,
             cores: self.cores.count() as u16,
+            kinds: self.board.platform.kinds.clone(),
             simulated: self.board.platform.made_of == Substance::Simulator,
         };
         (Greeting { protocol_version: PROTOCOL_VERSION, build_id: image::build_id() }, identity)
+    }
+
+    fn name_boot(&mut self, name: Nonce) -> Nonce {
+        *BOOT.0.get_or_init(|| name)
     }
 
     fn microseconds(&self) -> u64 {

@@ -10,6 +10,7 @@ use shared::layout::{DATA_ADDRESS, setup_offset};
 use shared::platform::Substance;
 use shared::report::{REGISTER_BYTES, Stop};
 use shared::server::Machine;
+use shared::session::Nonce;
 
 use crate::board::{self, Uart};
 use crate::exceptions::{self, Ending, SUPERVISOR_CALL, SYSTICK};
@@ -35,6 +36,7 @@ pub struct Core {
     code: Range<usize>,
     /// SysTick runs only with a snippet, so this charges a tick for each byte that is filled.
     busy_ticks: u64,
+    boot: Option<Nonce>,
     registers: [u8; REGISTER_BYTES],
 }
 
@@ -49,6 +51,7 @@ impl Core {
             system,
             code: 0..0,
             busy_ticks: 0,
+            boot: None,
             registers: [0; _],
         }
     }
@@ -123,6 +126,10 @@ impl Machine for Core {
             ..CoreIdentity::default()
         };
         (Greeting { protocol_version: PROTOCOL_VERSION, build_id: board::build_id() }, identity)
+    }
+
+    fn name_boot(&mut self, name: Nonce) -> Nonce {
+        *self.boot.get_or_insert(name)
     }
 
     fn microseconds(&self) -> u64 {

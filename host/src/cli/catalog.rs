@@ -4,6 +4,7 @@ use codegen::catalog::import::import;
 use present::output;
 use types::error::Result;
 use types::experiment::InstructionSet;
+use types::say;
 
 use super::choices;
 
@@ -26,9 +27,10 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         let Command::Import { json, isa, output } = self;
+        output::check_expendable(&output, &[&json])?;
         let catalog = import(&json, isa)?;
-        output::save(&output, catalog.to_lines())?;
-        eprintln!("{} forms written to {}", catalog.forms.len(), output.display());
+        output::save(&output, catalog.to_lines(), &[&json])?;
+        say!("{} forms written to {}", catalog.forms.len(), output.display());
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ use present::report::differences::Verdict;
 use results::store::Store;
 use types::error::{Error, Result};
 use types::identity::Identity;
+use types::say;
 
 use super::choices::FormatArg;
 use super::progress::Progress;
@@ -44,21 +45,20 @@ impl Command {
             (Some(path), _) => (Side::load(&Store::open_for_results(path)?)?, Against::Campaign),
             (None, cpu) => {
                 let mut cpu = cpu.expect("clap requires a file or --llvm");
-                let models = Models::find(own.identity.isa)?;
                 if cpu.eq_ignore_ascii_case("auto") {
-                    eprintln!("ranking LLVM's models");
-                    ranking = models.rank(&own, self.tolerance)?;
+                    say!("ranking LLVM's models");
+                    ranking = Models::find(own.identity.isa)?.rank(&own, self.tolerance)?;
                     cpu = ranking[0].cpu.clone();
                 }
                 let timer = Model::new(&cpu, own.identity.isa)?;
-                model = models.name(&timer.cpu)?;
+                model = Some(timer.name.clone());
                 let mut progress = Progress::new(own.replayable().len(), "experiments");
                 (own.replay(&timer, |count| progress.advance(count))?, Against::Replay)
             }
         };
         let mut comparison = Comparison::of(&own, &other, against, self.tolerance);
         let differs = !comparison.differences.is_empty();
-        if comparison.compared == 0 && !differs {
+        if comparison.compared == 0 && !comparison.has_fault() {
             let commonest = comparison.uncompared.iter().max_by_key(|(_, count)| **count);
             let cause = commonest.map_or("it holds none", |(reason, _)| reason);
             let file = self.file.display();
@@ -66,7 +66,8 @@ impl Command {
         }
         comparison.add_listings(&store)?;
         let (own, other) = (&own.identity, &other.identity);
-        let (tolerance, warnings) = (self.tolerance, warnings(own, other));
+        let (tolerance, warnings) =
+            (self.tolerance, [warnings(own, other), comparison.warnings.clone()].concat());
         Verdict { own, other, model, ranking, tolerance, warnings, comparison }
             .print(self.format.format, self.top)?;
         Ok(ExitCode::from(u8::from(differs)))

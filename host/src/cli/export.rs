@@ -1,12 +1,11 @@
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use codegen::catalog::Catalog;
 use present::export::{self, Settings, Source, Written};
 use present::output;
 use results::store::Store;
-use types::error::{Blame, Error, Result};
+use types::error::{Error, Result};
+use types::say;
 use types::text;
 
 /// Write a campaign as a compiler's scheduling model, or for llvm-exegesis
@@ -61,44 +60,41 @@ impl Command {
             let file = self.file.display();
             return Err(Error::Input(format!("{file} has no measured form to export")));
         }
+        let inputs = Vec::from_iter(self.catalog.as_deref());
+        let save = |written: Written| {
+            output::save(&self.output, written.text, &inputs)?;
+            say!("{}: {}", self.output.display(), written.summary);
+            Ok(())
+        };
         match self.to {
             Kind::Llvm => {
                 let set = store.identity.isa;
-                let catalog =
-                    self.catalog.map_or_else(|| Catalog::built_in(set), |it| Catalog::read(&it))?;
+                let catalog = self
+                    .catalog
+                    .as_deref()
+                    .map_or_else(|| Catalog::built_in(set), Catalog::read)?;
                 if catalog.header.isa != set {
                     return Err(Error::Input(format!(
                         "--catalog is not of {set}, as the campaign is"
                     )));
                 }
-                save(&self.output, export::llvm::export(&source, &catalog)?)?;
+                save(export::llvm::export(&source, &catalog)?)?;
             }
-            Kind::Gcc => save(&self.output, export::gcc::export(&source))?,
-            Kind::Exegesis => save_all(&self.output, export::exegesis::export(&source)?)?,
+            Kind::Gcc => save(export::gcc::export(&source))?,
+            Kind::Exegesis => {
+                let files = export::exegesis::export(&source)?;
+                let contents = files.iter().map(|(name, written)| {
+                    (name.as_str(), written.as_ref().map(|it| it.text.as_bytes()))
+                });
+                output::save_in(&self.output, &contents.collect::<Vec<_>>(), &inputs)?;
+                for (name, written) in &files {
+                    written.iter().for_each(|it| {
+                        say!("{}: {}", self.output.join(name).display(), it.summary)
+                    });
+                }
+            }
         }
-        eprintln!("{}", text::printable(&store.identity.headline()));
+        say!("{}", text::printable(&store.identity.headline()));
         Ok(())
     }
-}
-
-fn save(path: &Path, written: Written) -> Result<()> {
-    output::save(path, written.text)?;
-    eprintln!("{}: {}", path.display(), written.summary);
-    Ok(())
-}
-
-/// A file with no content is removed, so that an earlier export's is not taken for this one's.
-fn save_all(folder: &Path, files: Vec<(String, Option<Written>)>) -> Result<()> {
-    fs::create_dir_all(folder)
-        .blame_input(format_args!("cannot make the folder {}", folder.display()))?;
-    files.into_iter().try_for_each(|(name, written)| {
-        let path = folder.join(name);
-        match written {
-            Some(written) => save(&path, written),
-            None => match fs::remove_file(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-                other => other.blame_input(format_args!("cannot remove {}", path.display())),
-            },
-        }
-    })
 }

@@ -6,6 +6,7 @@ use device::flash::{Card, Found, probe_rs};
 use device::image;
 use device::profile::{Boot, Profile};
 use types::error::{Error, Result};
+use types::say;
 
 use super::progress::Progress;
 use super::recovery::RecoveryArgs;
@@ -38,7 +39,7 @@ impl Command {
         match (&self.sd, profile.as_ref()) {
             (Some(folder), _) if self.restore => {
                 Card::at(folder)?.restore()?;
-                eprintln!("{} is as it was", folder.display());
+                say!("{} is as it was", folder.display());
                 Ok(())
             }
             (Some(folder), profile) => to_card(folder, profile),
@@ -64,7 +65,7 @@ impl Command {
         let (microcontroller, chip) = target
             .ok_or_else(|| Error::Input(format!("{name}: [cortex_m] has no probe_rs_chip")))?;
         probe_rs::flash(chip, microcontroller.flash_address, &image::bootable(profile)?)?;
-        eprintln!("barebench is in the flash of {name}; give its serial port to --port");
+        say!("barebench is in the flash of {name}; give its serial port to --port");
         Ok(())
     }
 
@@ -88,10 +89,7 @@ impl Command {
             };
             drop(bar);
             let build = hex::encode(image::build_id());
-            eprintln!(
-                "{}: barebench {how}, and runs build {build} until the next reset",
-                port.name
-            );
+            say!("{}: barebench {how}, and runs build {build} until the next reset", port.name);
         }
         Ok(())
     }
@@ -105,13 +103,7 @@ fn to_card(folder: &Path, profile: Option<&Profile>) -> Result<()> {
                 .to_owned(),
         ));
     };
-    card.flash(&image::bootable(profile)?, &pi.config)?;
-    if !card.has_boot_files() {
-        log::warn!(
-            "{} lacks the Pi's own boot files; write Raspberry Pi OS to the card first",
-            folder.display()
-        );
-    }
-    eprintln!("barebench is in {}; unmount the card and boot the Pi from it", folder.display());
+    card.flash(&image::bootable(profile)?, pi)?;
+    say!("barebench is in {}; unmount the card and boot the Pi from it", folder.display());
     Ok(())
 }

@@ -18,6 +18,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        output::save(&self.output, image::bootable(&Profile::load(&self.board)?)?)
+        let profile = Profile::load(&self.board)?;
+        output::save(&self.output, image::bootable(&profile)?, profile.file().as_slice())
     }
 }

@@ -1,6 +1,7 @@
 //! Warnings, and under `-v` the firmware's log, on standard error.
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use types::say;
 
 struct Stderr;
 
@@ -11,7 +12,7 @@ impl Log for Stderr {
 
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
-            eprintln!("{}: {}", record.level().as_str().to_lowercase(), record.args());
+            say!("{}: {}", record.level().as_str().to_lowercase(), record.args());
         }
     }
 

@@ -5,6 +5,7 @@ use codegen::catalog::Catalog;
 use codegen::isa;
 use codegen::plan::Planner;
 use measure::campaign::Bench;
+use measure::campaign::RunChoices;
 use measure::destination::Destination;
 use measure::pipeline;
 use present::report::forms::{self, Campaign};
@@ -12,6 +13,7 @@ use types::error::Result;
 use types::form::Form;
 use types::pipeline::Pipeline;
 use types::result::Mode;
+use types::say;
 use types::shard::Shard;
 
 use super::choices::{self, FormatArg};
@@ -31,6 +33,9 @@ pub struct Command {
     /// Store the campaign as it runs. The same command resumes it
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Measure afresh even what the campaign already has
+    #[arg(long)]
+    again: bool,
     /// Show only this figure, as llvm-exegesis does. JSON and the campaign keep them all
     #[arg(long, value_parser = choices::mode())]
     mode: Option<Mode>,
@@ -46,18 +51,21 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let check = |set| self.forms.select(&Catalog::built_in(set)?).map(drop);
         let mut destination = Destination::new(self.target.route()?);
         let catalog = self.forms.catalog.load_or(|| destination.usual_set(check))?;
         isa::executable(catalog.header.isa)?;
         let mut forms = self.forms.select(&catalog)?;
-        if let Some(shard) = &self.shard {
+        if let Some(shard) = self.shard.take() {
+            let shard =
+                self.shard.insert(shard.of(forms.iter().map(|form| form.opcode.clone()).collect()));
             forms = shard.pick(forms);
         }
         let cores = destination.for_each_core()?;
         let campaigns = cores.into_iter().map(|core| self.campaign(core, &catalog, &forms));
-        forms::print_mode(&campaigns.collect::<Result<Vec<_>>>()?, self.format.format, self.mode)
+        let campaigns: Vec<_> = campaigns.collect::<Result<_>>()?;
+        present::report::print(|out| forms::write(out, &campaigns, self.format.format, self.mode))
     }
 
     fn campaign(
@@ -67,7 +75,8 @@ impl Command {
         forms: &[&Form],
     ) -> Result<Campaign> {
         let start = Instant::now();
-        let (set, choices) = (catalog.header.isa, self.runs.choices()?);
+        let (set, choices) =
+            (catalog.header.isa, RunChoices { again: self.again, ..self.runs.choices()? });
         let file = self.output.as_ref().map(|path| destination.campaign_file(path));
         let mut bench = Bench::open(destination.connect(set)?, set, &choices, file.as_deref())?;
         let planner = bench.planner(self.forms.options());
@@ -77,7 +86,7 @@ impl Command {
         drop(progress);
         self.shard.iter().try_for_each(|shard| bench.store.put(shard))?;
         let traffic = bench.target.traffic();
-        eprintln!(
+        say!(
             "{} in {:.1} s; {} bytes sent and {} received in {} round trips",
             forms::tally(&results),
             start.elapsed().as_secs_f64(),
@@ -104,7 +113,7 @@ fn infer(bench: &mut Bench, catalog: &Catalog, planner: &Planner) -> Result<Pipe
     })?;
     drop(progress);
     let traffic = bench.target.traffic().since(before);
-    eprintln!(
+    say!(
         "pipeline in {:.1} s; {} more bytes sent and {} received in {} round trips",
         start.elapsed().as_secs_f64(),
         traffic.bytes_sent,

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use results::store::Store;
 use types::error::{Error, Result};
 use types::recipe::FormRecipe;
+use types::say;
 
 /// Join campaigns from the same kind of core, such as shards
 #[derive(clap::Args)]
 pub struct Command {
-    /// Campaigns written by `measure -o`. Where they overlap, the earlier one's counts stay
+    /// Campaigns written by `measure -o`. Where they overlap, the better counts stay, or else the earlier
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The campaign to write, or to add to
@@ -33,11 +34,10 @@ impl Command {
         merged.transaction(|| {
             others.iter().try_for_each(|path| merged.absorb(&Store::open_at_rest(path)?))
         })?;
-        let missing: Vec<_> = merged.missing_shards()?.iter().map(ToString::to_string).collect();
-        if !missing.is_empty() {
-            log::warn!("these shards are missing or unfinished: {}", missing.join(", "));
+        if let Some(shortfall) = merged.shortfall()? {
+            log::warn!("{} is unfinished: {shortfall}", self.output.display());
         }
-        eprintln!("{} forms in {}", merged.all::<FormRecipe>()?.count(), self.output.display());
+        say!("{} forms in {}", merged.all::<FormRecipe>()?.count(), self.output.display());
         Ok(())
     }
 }

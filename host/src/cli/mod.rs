@@ -29,6 +29,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use types::error::Result;
+use types::say;
 
 /// Tells you what every instruction costs on an Arm core.
 #[derive(Parser)]
@@ -99,7 +100,7 @@ pub fn main() -> ExitCode {
         cli.command.run()
     };
     exegesis::translate(std::env::args_os().collect()).and_then(run).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        say!("error: {error}");
         ExitCode::from(error.exit_code())
     })
 }

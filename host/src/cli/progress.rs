@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use types::say;
 
 const BETWEEN_LINES: Duration = Duration::from_secs(2);
 
@@ -33,7 +34,7 @@ impl Progress {
         self.bar.inc(count as u64);
         if self.bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
             let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
-            eprintln!("{done}/{total} {}, {} left", self.unit, HumanDuration(self.bar.eta()));
+            say!("{done}/{total} {}, {} left", self.unit, HumanDuration(self.bar.eta()));
             self.last_line = Instant::now();
         }
     }

@@ -1,14 +1,15 @@
+use std::path::Path;
 use std::path::PathBuf;
 
-use clap::builder::{ArgPredicate, TypedValueParser};
+use clap::builder::TypedValueParser;
 use codegen::catalog::glob;
 use globset::GlobMatcher;
 use present::output;
 use present::report::forms::{self, Campaign};
-use present::report::{self, Format, html};
+use present::report::{Format, html};
 use results::gcc_type::Filter;
 use results::store::Store;
-use types::error::{Error, Result};
+use types::error::Result;
 use types::result::{FormResult, Status};
 
 use super::choices;
@@ -28,15 +29,11 @@ pub struct Command {
     /// Only forms with these statuses
     #[arg(long, value_parser = choices::status(), value_delimiter = ',')]
     status: Vec<Status>,
-    /// How to print the results; html is one page that works offline, and the default with -o
-    #[arg(
-        long,
-        value_parser = medium(),
-        default_value = "table",
-        default_value_if("output", ArgPredicate::IsPresent, "html")
-    )]
-    format: Medium,
-    /// Write the HTML page to this file
+    /// How to write the results; html is one page that works offline
+    /// [default: table; with -o, what its extension says, or else html]
+    #[arg(long, value_parser = medium())]
+    format: Option<Medium>,
+    /// Write the results to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -45,6 +42,18 @@ pub struct Command {
 enum Medium {
     Text(Format),
     Html,
+}
+
+impl Medium {
+    fn of_file(path: &Path) -> Medium {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("csv") => Medium::Text(Format::Csv),
+            Some("json") => Medium::Text(Format::Json),
+            Some("md" | "markdown") => Medium::Text(Format::Markdown),
+            Some("txt") => Medium::Text(Format::Table),
+            _ => Medium::Html,
+        }
+    }
 }
 
 fn medium() -> impl TypedValueParser<Value = Medium> {
@@ -72,18 +81,15 @@ impl Command {
             let snippets = store.snippets()?;
             Ok(Campaign { results, pipeline, snippets, identity: store.identity })
         };
-        match (self.format, &self.output) {
-            (Medium::Text(format), None) => {
-                forms::print(&self.files.iter().map(campaign).collect::<Result<Vec<_>>>()?, format)
+        let usual = self.output.as_deref().map_or(Medium::Text(Format::Table), Medium::of_file);
+        let mut content = Vec::new();
+        match self.format.unwrap_or(usual) {
+            Medium::Text(format) => {
+                let campaigns: Vec<_> = self.files.iter().map(campaign).collect::<Result<_>>()?;
+                forms::write(&mut content, &campaigns, format, None).expect("a vector grows");
             }
-            (Medium::Text(_), Some(_)) => Err(Error::Input(
-                "-o is for --format html; redirect the output of the other formats".to_owned(),
-            )),
-            (Medium::Html, None) => {
-                let page = html::page(&self.files, &admits)?;
-                report::print(|out| out.write_all(page.as_bytes()))
-            }
-            (Medium::Html, Some(path)) => output::save(path, html::page(&self.files, &admits)?),
+            Medium::Html => content = html::page(&self.files, &admits)?.into_bytes(),
         }
+        output::save(self.output.as_deref().unwrap_or(Path::new("-")), content, &[])
     }
 }

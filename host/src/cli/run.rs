@@ -10,10 +10,9 @@ use measure::campaign::Bench;
 use measure::destination::Destination;
 use measure::snippet::{Snippet, Source};
 use present::report::snippets;
-use results::store::Store;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
-use types::result::{Mode, Status};
+use types::result::Mode;
 use types::{events, text};
 
 use super::choices::{self, FormatArg};
@@ -53,7 +52,7 @@ pub struct Command {
     /// Add the result to a campaign, for `compare` and `report`
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// What the campaign calls the snippet [default: its file or its instructions, and --init]
+    /// What the campaign calls the snippet [default: its file or its instructions, and the options that change it]
     #[arg(long, allow_hyphen_values = true, value_parser = NonEmptyStringValueParser::new())]
     name: Option<String>,
     #[command(flatten)]
@@ -88,7 +87,7 @@ impl Command {
         let mut bench = Bench::open(destination.connect(set)?, set, &choices, None)?;
         let identity = bench.store.identity.clone();
         // The bench keeps a store of its own, so that code already in the campaign is timed afresh.
-        let campaign = self.output.as_ref().map(|path| Store::resume(path, identity.clone()));
+        let campaign = self.output.as_ref().map(|path| bench.other_campaign(path));
         let campaign = campaign.transpose()?;
         let mut results = Vec::new();
         for mut snippet in snippets {
@@ -105,22 +104,35 @@ impl Command {
             results.push(result);
         }
         snippets::print(&identity, &results, self.format.format)?;
-        let has_failed =
-            results.iter().any(|result| matches!(result.status, Status::Fault | Status::Timeout));
+        let has_failed = results.iter().any(|result| {
+            result.cycles.is_none()
+                || result.measurement.as_ref().is_some_and(|it| it.value.is_none())
+        });
         Ok(ExitCode::from(u8::from(has_failed)))
     }
 
     /// A campaign keeps snippets by name, so each needs one of its own.
     fn give_names(&self, snippets: &mut [Snippet]) -> Result<()> {
         let file = self.file.as_ref().filter(|path| path.as_os_str() != "-");
-        let after = self.init.as_ref().map_or(String::new(), |init| format!(" (after {init})"));
+        let changes = [
+            self.init.as_ref().map(|init| format!(" (after {init})")),
+            self.reset.as_ref().map(|reset| format!(" (reset {reset})")),
+            self.dit.then(|| " (DIT)".to_owned()),
+        ];
+        let changes: String = changes.into_iter().flatten().collect();
         let mut taken = HashSet::new();
         for snippet in snippets {
+            let level = self.el.filter(|&level| level != snippet.program.state.exception_level);
+            let after =
+                level.iter().fold(changes.clone(), |text, level| format!("{text} (EL{level})"));
             let parts: Vec<_> = self.name.iter().chain(&snippet.name).cloned().collect();
             let name = match (parts.is_empty(), file) {
                 (true, _) if self.output.is_none() => continue,
                 (true, Some(path)) => format!("{}{after}", path.display()),
                 (true, None) => snippet.program.body.lines.join("; ") + &after,
+                (false, _) if self.name.is_none() && self.output.is_some() => {
+                    parts.join(": ") + &after
+                }
                 (false, _) => parts.join(": "),
             };
             if self.output.is_some() && !taken.insert(name.clone()) {

@@ -6,6 +6,7 @@ use present::output;
 use present::report::Document;
 use serde::Serialize;
 use types::error::{Error, Result};
+use types::say;
 
 use super::target::TargetArgs;
 use crate::survey::{self, CoreSurvey};
@@ -35,19 +36,21 @@ impl Command {
         let [port] = &route.ports[..] else {
             return Err(Error::Input("a survey is of one board: give one --port".to_owned()));
         };
+        let own_profile = route.profile()?.and_then(Profile::file);
+        output::check_expendable(&self.output, own_profile.as_slice())?;
         let options = route.link_options();
         let cores = survey::board(&Port::claim(port, options.baud)?, &options)?;
         let profile = route.profile()?.map(|profile| profile.name.clone());
         let body = Body {
             barebench: env!("CARGO_PKG_VERSION"),
-            profile: profile.filter(|name| Profile::built_in().any(|known| known.name == *name)),
+            profile: profile.filter(|_| own_profile.is_none()),
             baud: options.baud,
             cores,
         };
         let text = serde_json::to_string_pretty(&Document::new(None, body)).expect("plain data");
         let path = self.output.display();
-        output::save(&self.output, text + "\n")?;
-        eprintln!("wrote {path}; nothing has been sent. Attach it to an issue, naming the board");
+        output::save(&self.output, text + "\n", own_profile.as_slice())?;
+        say!("wrote {path}; nothing has been sent. Attach it to an issue, naming the board");
         Ok(())
     }
 }

@@ -81,6 +81,7 @@ impl RunArgs {
             vector_bits: self.vl,
             repeats: self.repeats,
             iterations: self.iterations,
+            again: false,
         })
     }
 }

@@ -51,6 +51,10 @@ pub fn discover<'a>(root: u64, memory: impl Fn(u64, usize) -> &'a [u8]) -> Optio
     let affinities = usable_cores(madt).filter_map(|entry| field::<8>(entry, 68));
     let core = |mpidr| Core { affinity: mpidr & AFFINITY_BITS, release_address: None };
     platform.cores.extend(affinities.map(core).take(platform.cores.capacity()));
+    let classes = usable_cores(madt).map(|entry| entry.get(76).copied().unwrap_or_default());
+    platform.kinds = crate::platform::kinds(
+        classes.map(|class| heapless::format!(24; "efficiency class {class}").unwrap_or_default()),
+    );
     platform.watchdogs.extend(watchdogs(gtdt).take(platform.watchdogs.capacity()));
     Some(platform)
 }

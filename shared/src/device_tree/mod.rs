@@ -76,6 +76,8 @@ pub fn discover(blob: &[u8]) -> Option<Platform> {
     }
     if let Some(cpus) = tree.find_node("/cpus") {
         platform.cores.extend(cpus.children().filter_map(core).take(MOST_CORES));
+        let usable = cpus.children().filter(|&node| core(node).is_some()).take(MOST_CORES);
+        platform.kinds = crate::platform::kinds(usable.map(model));
     }
     Some(platform)
 }
@@ -96,4 +98,10 @@ fn core(node: FdtNode) -> Option<Core> {
     let spins = text(node, "enable-method") == Some("spin-table");
     let release_address = number(node, "cpu-release-addr").filter(|_| spins);
     Some(Core { affinity: number(node, "reg")?, release_address })
+}
+
+/// `cortex-a53` for "arm,cortex-a53".
+fn model<'a>(node: FdtNode<'a>) -> &'a str {
+    let first = node.compatible().and_then(|mut names| names.next());
+    first.and_then(|name| name.rsplit(',').next()).unwrap_or_default()
 }

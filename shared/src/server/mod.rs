@@ -4,12 +4,14 @@
 mod tests;
 
 use miniz_oxide::inflate::decompress_slice_iter_to_slice;
+use serde::Serialize;
 
 use crate::frame::{Frame, Kind, Receiver, encoded_bytes};
 use crate::handshake::{CoreIdentity, Greeting};
 use crate::job::{BatchHeader, Job, MOST_EVENTS};
 use crate::repeats::Repeats;
 use crate::report::{Figures, MOST_REPORT_BYTES, ReplyHeader, Report, Stop};
+use crate::session::{Claim, Claimed, MOST_RECEIPT_BYTES, Nonce, Receipt, Ticket};
 use crate::update::Update;
 
 pub trait Machine {
@@ -18,6 +20,9 @@ pub trait Machine {
     /// Called for each host that connects. To move to the `core` that it asks for, the firmware
     /// starts afresh there, and the host calls again.
     fn introduce(&mut self, core: Option<u16>) -> (Greeting, CoreIdentity);
+
+    /// The first `name` that was given since the board was reset, on whichever core.
+    fn name_boot(&mut self, name: Nonce) -> Nonce;
 
     fn microseconds(&self) -> u64;
 
@@ -50,7 +55,10 @@ pub trait Machine {
 
 /// The memory that [`Server::new`] needs for batches and replies of these sizes.
 pub const fn memory_bytes(batch_bytes: usize, reply_bytes: usize) -> usize {
-    encoded_bytes(batch_bytes) + batch_bytes + reply_bytes + encoded_bytes(reply_bytes)
+    encoded_bytes(MOST_RECEIPT_BYTES + batch_bytes)
+        + batch_bytes
+        + reply_bytes
+        + encoded_bytes(reply_bytes)
 }
 
 pub struct Server<'a> {
@@ -59,17 +67,19 @@ pub struct Server<'a> {
     reply: &'a mut [u8],
     /// The reply as it goes on the line.
     line: &'a mut [u8],
-    /// The last batch's sequence number, and how much of `line` answers it.
-    answered: Option<(u8, usize)>,
-    is_greeted: bool,
+    /// The last batch's ticket, and how much of `line` answers it.
+    answered: Option<(Ticket, usize)>,
+    /// Of the host that claimed the board last.
+    session: Option<Nonce>,
 }
 
 impl<'a> Server<'a> {
     /// # Panics
     /// If `memory` is shorter than [`memory_bytes`] asks, or a reply could not hold one report.
     pub fn new(memory: &'a mut [u8], batch_bytes: usize, reply_bytes: usize) -> Self {
-        assert!(reply_bytes >= MOST_REPORT_BYTES + size_of::<ReplyHeader>());
-        let (request, memory) = memory.split_at_mut(encoded_bytes(batch_bytes));
+        assert!(reply_bytes >= MOST_RECEIPT_BYTES + size_of::<ReplyHeader>() + MOST_REPORT_BYTES);
+        let (request, memory) =
+            memory.split_at_mut(encoded_bytes(MOST_RECEIPT_BYTES + batch_bytes));
         let (batch, memory) = memory.split_at_mut(batch_bytes);
         let (reply, memory) = memory.split_at_mut(reply_bytes);
         let line = &mut memory[..encoded_bytes(reply_bytes)];
@@ -79,7 +89,7 @@ impl<'a> Server<'a> {
             reply,
             line,
             answered: None,
-            is_greeted: false,
+            session: None,
         }
     }
 
@@ -89,30 +99,47 @@ impl<'a> Server<'a> {
         let Ok(Frame { kind, sequence, payload }) = received else {
             return signal(machine, Kind::Rejected, 0);
         };
-        match (kind, self.answered) {
-            (Kind::Hello, _) => {
-                (self.answered, self.is_greeted) = (None, true);
-                let core = postcard::from_bytes(payload).ok();
-                let payload = postcard::to_slice(&machine.introduce(core), self.reply)
-                    .expect("a greeting is smaller than a report");
-                machine.send(Frame { kind: Kind::Greeting, sequence, payload }.encode(self.line));
+        match kind {
+            Kind::Hello => {
+                let (greeting, _) = machine.introduce(postcard::from_bytes(payload).ok());
+                self.answer(machine, Kind::Greeting, sequence, &greeting);
             }
-            // The host has missed a reset, and this may not be the core that it chose.
-            (Kind::Batch, _) if !self.is_greeted => signal(machine, Kind::Booted, 0),
-            (Kind::Batch, Some((last, bytes))) if last == sequence => {
-                machine.send(&self.line[..bytes]);
-            }
-            (Kind::Batch, _) => {
-                let reports = inflate(payload, self.batch)
-                    .and_then(|batch| run_batch(machine, sequence, batch, self.reply));
-                let Some(payload) = reports else {
+            Kind::Claim => {
+                let Ok(Claim { session, core }) = postcard::from_bytes(payload) else {
                     return signal(machine, Kind::Rejected, sequence);
                 };
-                let line = Frame { kind: Kind::Reports, sequence, payload }.encode(self.line);
-                self.answered = Some((sequence, line.len()));
-                machine.send(line);
+                self.session = Some(session);
+                let (greeting, identity) = machine.introduce(core);
+                let claimed =
+                    Claimed { session, boot: machine.name_boot(session), greeting, identity };
+                self.answer(machine, Kind::Claimed, sequence, &claimed);
             }
-            (Kind::Update, _) => {
+            Kind::Batch => {
+                let Ok((ticket, jobs)) = postcard::take_from_bytes::<Ticket>(payload) else {
+                    return signal(machine, Kind::Rejected, sequence);
+                };
+                match (self.session, self.answered) {
+                    // The host has missed a reset, and this may not be the core that it chose.
+                    (None, _) => signal(machine, Kind::Booted, 0),
+                    (Some(owner), _) if owner != ticket.session => {
+                        self.answer(machine, Kind::Taken, sequence, &ticket)
+                    }
+                    (_, Some((last, bytes))) if last == ticket => machine.send(&self.line[..bytes]),
+                    _ => {
+                        let reports = inflate(jobs, self.batch).and_then(|batch| {
+                            run_batch(machine, sequence, ticket.receipt(jobs), batch, self.reply)
+                        });
+                        let Some(payload) = reports else {
+                            return signal(machine, Kind::Rejected, sequence);
+                        };
+                        let line =
+                            Frame { kind: Kind::Reports, sequence, payload }.encode(self.line);
+                        self.answered = Some((ticket, line.len()));
+                        machine.send(line);
+                    }
+                }
+            }
+            Kind::Update => {
                 let update = postcard::from_bytes::<Update>(payload).ok();
                 let taken = update.filter(|update| update.apply(machine.staging()));
                 let payload = &[taken.is_some().into()];
@@ -125,6 +152,18 @@ impl<'a> Server<'a> {
             // Our own frames, echoed: to answer them would never end.
             _ => {}
         }
+    }
+
+    fn answer(
+        &mut self,
+        machine: &mut impl Machine,
+        kind: Kind,
+        sequence: u8,
+        message: &impl Serialize,
+    ) {
+        self.answered = None;
+        let payload = postcard::to_slice(message, self.reply).expect("it is smaller than a report");
+        machine.send(Frame { kind, sequence, payload }.encode(self.line));
     }
 }
 
@@ -142,13 +181,14 @@ fn inflate<'a>(deflated: &[u8], room: &'a mut [u8]) -> Option<&'a [u8]> {
 fn run_batch<'a>(
     machine: &mut impl Machine,
     sequence: u8,
+    receipt: Receipt,
     batch: &[u8],
     reply: &'a mut [u8],
 ) -> Option<&'a [u8]> {
     let (BatchHeader { timeout_us, measure_clock }, mut jobs) =
         postcard::take_from_bytes(batch).ok()?;
     let clock_khz = measure_clock.then(|| machine.clock_khz()).flatten();
-    let mut used = postcard::to_slice(&ReplyHeader { clock_khz }, reply).ok()?.len();
+    let mut used = postcard::to_slice(&(receipt, ReplyHeader { clock_khz }), reply).ok()?.len();
     let last_heard_us = machine.microseconds();
     let repeats = Repeats::default();
     let mut runner = Runner { machine, sequence, timeout_us, last_heard_us, repeats };

@@ -6,6 +6,7 @@ use super::*;
 use crate::job::{Code, State};
 
 const BATCH_BYTES: usize = 4096;
+const TICKET: Ticket = Ticket { session: *b"first in", number: 1 };
 
 /// Each run takes one cycle less than the last, and counts each event as its own number.
 #[derive(Default)]
@@ -15,6 +16,7 @@ struct Fake {
     events: Vec<u16>,
     staging: [u8; 8],
     installed: Option<usize>,
+    boot: Option<Nonce>,
 }
 
 impl Machine for Fake {
@@ -25,6 +27,10 @@ impl Machine for Fake {
     fn introduce(&mut self, core: Option<u16>) -> (Greeting, CoreIdentity) {
         let identity = CoreIdentity { core: core.unwrap_or(0), ..CoreIdentity::default() };
         (Greeting { protocol_version: 300, build_id: *b"abcdefgh" }, identity)
+    }
+
+    fn name_boot(&mut self, name: Nonce) -> Nonce {
+        *self.boot.get_or_insert(name)
     }
 
     fn microseconds(&self) -> u64 {
@@ -77,7 +83,7 @@ fn fresh_server() -> Server<'static> {
 }
 
 fn server() -> Server<'static> {
-    Server { is_greeted: true, ..fresh_server() }
+    Server { session: Some(TICKET.session), ..fresh_server() }
 }
 
 /// The kind and payload of each frame that comes back.
@@ -111,39 +117,70 @@ fn batch(timeout_us: u32) -> Vec<u8> {
     encoded(&(BatchHeader { timeout_us, measure_clock: false }, job))
 }
 
+fn under(ticket: Ticket, jobs: &[u8]) -> Vec<u8> {
+    [&encoded(&ticket), jobs].concat()
+}
+
 #[test]
 fn a_batch_runs_once_however_often_it_arrives() {
     let (server, fake) = (&mut server(), &mut Fake::default());
-    let request =
-        Frame { kind: Kind::Batch, sequence: 5, payload: &compress_to_vec(&batch(999), 6) };
+    let jobs = compress_to_vec(&batch(999), 6);
+    let request = Frame { kind: Kind::Batch, sequence: 5, payload: &under(TICKET, &jobs) };
     // Two passes of a warm-up and three repeats, at each length.
     let (shorter, growth) = ([992, 1, 7, 8, 9].into(), [-8, 0, 0, 0, 0].into());
     let report = Report::Counted { shorter, growth, registers: &[] };
-    let reply = [(Kind::Reports, encoded(&(ReplyHeader { clock_khz: None }, report)))];
+    let reply = [(
+        Kind::Reports,
+        encoded(&(TICKET.receipt(&jobs), ReplyHeader { clock_khz: None }, report)),
+    )];
     assert_eq!([ask(server, fake, request), ask(server, fake, request)], [reply.clone(), reply]);
     assert_eq!(fake.runs, 16);
-    // A new host may well use the same number.
+
+    ask(server, fake, Frame { payload: &under(Ticket { number: 2, ..TICKET }, &jobs), ..request });
+    assert_eq!(fake.runs, 32, "the sequence number is not what tells batches apart");
     let greeting = ask(server, fake, Frame { kind: Kind::Hello, sequence: 4, payload: &[] });
-    assert!(greeting[0].1.starts_with(b"\xac\x02abcdefgh"), "the greeting's layout is fixed");
-    ask(server, fake, request);
-    assert_eq!(fake.runs, 32);
+    assert_eq!(greeting[0].1, b"\xac\x02abcdefgh", "the greeting's layout is fixed");
+}
+
+#[test]
+fn the_last_host_to_claim_has_the_board_and_the_first_names_the_boot() {
+    let (server, fake) = (&mut fresh_server(), &mut Fake::default());
+    for session in [TICKET.session, *b"intruder"] {
+        let payload = &encoded(&Claim { session, core: Some(3) });
+        let answer = ask(server, fake, Frame { kind: Kind::Claim, sequence: 1, payload });
+        let claimed: Claimed = postcard::from_bytes(&answer[0].1).unwrap();
+        assert_eq!(
+            (claimed.session, claimed.boot, claimed.identity.core),
+            (session, TICKET.session, 3)
+        );
+    }
+    let payload = &under(TICKET, &compress_to_vec(&batch(999), 6));
+    let answer = ask(server, fake, Frame { kind: Kind::Batch, sequence: 2, payload });
+    assert_eq!((answer, fake.runs), (vec![(Kind::Taken, encoded(&TICKET))], 0));
 }
 
 #[test]
 fn a_reminder_is_answered_by_what_became_of_its_batch() {
     let (server, fake) = (&mut fresh_server(), &mut Fake::default());
     let mut answer = |kind, payload| ask(server, fake, Frame { kind, sequence: 5, payload })[0].0;
-    let request = compress_to_vec(&batch(999), 6);
+    let (request, reminder) = (under(TICKET, &compress_to_vec(&batch(999), 6)), encoded(&TICKET));
+    let claim = encoded(&Claim { session: TICKET.session, core: None });
     assert_eq!(answer(Kind::Batch, &request), Kind::Booted);
-    assert_eq!(answer(Kind::Hello, &[]), Kind::Greeting);
-    assert_eq!(answer(Kind::Batch, &[]), Kind::Rejected);
-    assert_eq!([&request[..], &[]].map(|payload| answer(Kind::Batch, payload)), [Kind::Reports; 2]);
+    assert_eq!(answer(Kind::Claim, &claim), Kind::Claimed);
+    assert_eq!(answer(Kind::Batch, &reminder), Kind::Rejected);
+    assert_eq!(
+        [&request, &reminder].map(|payload| answer(Kind::Batch, payload)),
+        [Kind::Reports; 2]
+    );
 }
 
 #[test]
 fn a_long_batch_gives_signs_of_life() {
-    let request =
-        Frame { kind: Kind::Batch, sequence: 5, payload: &compress_to_vec(&batch(10), 6) };
+    let request = Frame {
+        kind: Kind::Batch,
+        sequence: 5,
+        payload: &under(TICKET, &compress_to_vec(&batch(10), 6)),
+    };
     let frames = ask(&mut server(), &mut Fake::default(), request);
     let kinds: Vec<_> = frames.iter().map(|frame| frame.0).collect();
     assert_eq!(kinds, [Kind::Busy, Kind::Busy, Kind::Reports]);
@@ -183,6 +220,7 @@ fn arbitrary_bytes_never_panic_and_every_request_gets_an_answer() {
         if random.u8(..4) != 0 {
             payload = compress_to_vec(&payload, 0);
         }
+        payload = under(Ticket { number: round, ..TICKET }, &payload);
         let kind = random.choice([Kind::Batch, Kind::Batch, Kind::Hello, Kind::Update]).unwrap();
         let frames = ask(server, fake, Frame { kind, sequence: round as u8, payload: &payload });
         assert!(!frames.is_empty());

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use shared::handshake::CoreIdentity;
+use shared::platform::CoreKind;
+use types::text;
 
 /// The implementer, then three digits of part number. QEMU's `max` claims no maker, and "Q".
 #[rustfmt::skip]
@@ -59,6 +61,18 @@ pub fn unlisted_events(cpu: &str) -> impl Iterator<Item = u16> {
     })
 }
 
+/// "cortex-a72 (--core 4)" for each kind but that of the core which answers.
+pub fn other_kinds(identity: &CoreIdentity) -> Vec<String> {
+    let holds = |kind: &&CoreKind| (kind.cores[0]..=kind.cores[1]).contains(&identity.core);
+    let name = core_name(identity.midr);
+    // Where kinds alternate their ranges overlap, and the name decides.
+    let own = identity.kinds.iter().filter(holds).max_by_key(|kind| kind.name == name.as_str());
+    let others = identity.kinds.iter().filter(|&kind| Some(kind) != own);
+    others
+        .map(|kind| format!("{} (--core {})", text::printable(&kind.name), kind.cores[0]))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -74,5 +88,20 @@ mod tests {
         let expected = [(0, "cortex-a53"), (2, "cortex-a72"), (4, "cortex-a72-core4")];
         let expected = expected.map(|(core, name)| (core, name.to_owned()));
         assert_eq!(kinds_of_core(&cores.collect::<Vec<_>>()), expected);
+    }
+
+    #[test]
+    fn a_little_core_names_the_big_ones() {
+        let kinds = shared::platform::kinds(["cortex-a53"; 4].into_iter().chain(["cortex-a72"; 2]));
+        let on = |core, midr| {
+            other_kinds(&CoreIdentity {
+                core,
+                midr,
+                kinds: kinds.clone(),
+                ..CoreIdentity::default()
+            })
+        };
+        assert_eq!(on(0, 0x410f_d034), ["cortex-a72 (--core 4)"]);
+        assert_eq!(on(5, 0x410f_d082), ["cortex-a53 (--core 0)"]);
     }
 }

@@ -65,6 +65,9 @@ pub fn describe(identity: &CoreIdentity) -> TargetDescription {
         midr: Some(identity.midr),
         revidr: Some(identity.revidr),
         llvm_version: None,
+        llvm_model: None,
+        is_throttled: false,
+        other_kinds: Vec::new(),
         clock_mhz: None,
         runs: Default::default(),
         instruction_sets: match identity.id_registers.has_aarch32_at_el0() {

@@ -11,6 +11,8 @@ use types::{suggest, text};
 
 use crate::microcontroller::Microcontroller;
 
+const MOST_BYTES: u64 = 1 << 20;
+
 macro_rules! built_in {
     ($($name:literal),* $(,)?) => {
         &[$(($name, include_str!(concat!("../boards/", $name, ".toml")))),*]
@@ -100,6 +102,9 @@ pub enum Checked {
 pub struct RaspberryPi {
     /// Lines for `config.txt`.
     pub config: Vec<String>,
+    /// The card must hold a device tree whose name starts with one of these.
+    #[serde(default)]
+    pub trees: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -124,6 +129,11 @@ impl Profile {
         Profile::source(name).and_then(|(name, text)| Profile::parse(name, &text))
     }
 
+    /// `None` if it is built in.
+    pub fn file(&self) -> Option<&Path> {
+        BUILT_IN.iter().all(|(name, _)| *name != self.name).then(|| Path::new(&self.name))
+    }
+
     /// Its name as results give it, and its text.
     pub fn source(name: &str) -> Result<(&str, String)> {
         if let Some((name, text)) = BUILT_IN.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))
@@ -132,7 +142,7 @@ impl Profile {
         }
         let path = Path::new(name);
         if path.extension().is_some() || path.components().count() > 1 {
-            return Ok((name, text::read(path)?));
+            return Ok((name, text::read_up_to(path, MOST_BYTES)?));
         }
         if ["cortex-", "neoverse-"].iter().any(|start| name.to_lowercase().starts_with(start)) {
             return Err(Error::Input(format!(

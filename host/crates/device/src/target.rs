@@ -1,5 +1,6 @@
 //! Whatever runs experiments: code in, counts out.
 
+use shared::session::Nonce;
 use types::description::TargetDescription;
 use types::error::Result;
 use types::experiment::Experiment;
@@ -34,4 +35,13 @@ pub trait Target: Send {
     fn suspects(&mut self) -> Option<&mut Suspects> {
         None
     }
+}
+
+/// One board of a farm, which can give evidence of why it was lost.
+pub trait Member: Target {
+    /// Differs after each reset, and between boards.
+    fn boot(&self) -> Nonce;
+
+    /// Runs harmless experiments until at least `bytes` have been sent, and says if all were counted.
+    fn passes_control(&mut self, bytes: usize) -> Result<bool>;
 }

@@ -2,6 +2,7 @@
 
 pub mod mc;
 pub mod mca;
+mod models;
 mod tool;
 
 pub use self::tool::{Dialect, REFERENCE_VERSION, Tool};

@@ -12,6 +12,7 @@ use types::text::printable;
 use crate::tool::{Dialect, Tool};
 
 const ASSEMBLY_PATIENCE: Duration = Duration::from_secs(5);
+const MOST_OBJECT_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Mc {
@@ -76,9 +77,12 @@ impl Mc {
     /// Assembles a user's `source`; errors name it by `origin` and quote its line.
     pub fn lay_out(&self, source: &str, origin: &str) -> Result<Assembled> {
         let arguments = self.arguments(&["-filetype=obj", "-o", "-"]);
-        let Some(output) = self.tool.run(&arguments, source, ASSEMBLY_PATIENCE)? else {
+        let Some(output) =
+            self.tool.run(&arguments, source, ASSEMBLY_PATIENCE, MOST_OBJECT_BYTES)?
+        else {
             return Err(Error::Input(format!(
-                "{origin} is too large: it takes over {ASSEMBLY_PATIENCE:?} to assemble"
+                "{origin} is too large: it takes over {ASSEMBLY_PATIENCE:?} or {} MiB to assemble",
+                MOST_OBJECT_BYTES >> 20
             )));
         };
         if !output.succeeded {

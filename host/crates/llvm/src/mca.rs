@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
+use types::description::ModelName;
 use types::error::Result;
+use types::key::Key;
 
 use crate::tool::{Dialect, Tool};
 
@@ -34,14 +36,20 @@ impl Mca {
         &self.tool.version
     }
 
-    /// The name of the first pipe of `cpu`'s model, if it has one that can time `block`.
-    pub fn first_pipe(&self, cpu: &str, block: &[String]) -> Result<Option<String>> {
+    pub fn build(&self) -> Key {
+        self.tool.build()
+    }
+
+    /// The model of `cpu`, if it has one that can time `block`.
+    pub fn model_name(&self, cpu: &str, block: &[String]) -> Result<Option<ModelName>> {
         let options = [format!("-mcpu={cpu}"), "-resource-pressure".to_owned()];
         let arguments: Vec<_> = self.arguments.iter().chain(&options).map(String::as_str).collect();
         let output = self.tool.run_to_end(&arguments, &block.join("\n"))?;
         let report = String::from_utf8_lossy(&output.stdout);
         let pipes = report.split_once("Resources:").map(|(_, pipes)| pipes);
-        Ok(pipes.and_then(|pipes| pipes.split_whitespace().nth(2)).map(str::to_owned))
+        Ok(pipes
+            .and_then(|pipes| pipes.split_whitespace().nth(2))
+            .map(crate::models::by_first_pipe))
     }
 
     /// Runs each block `iterations` times. `None` where the model lacks one of its instructions.

@@ -1,11 +1,14 @@
 //! Finding and running LLVM's command-line tools.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::time::Instant;
 
 use types::error::{Blame, Error, Result};
+use types::key::Key;
 use types::process;
 use wait_timeout::ChildExt;
 
@@ -37,7 +40,7 @@ pub struct Output {
 impl Tool {
     pub fn find(name: &str) -> Result<Tool> {
         let mut tool = Tool { path: locate(name)?, version: String::new() };
-        let banner = tool.run(&["--version"], "", Duration::from_secs(30))?;
+        let banner = tool.run(&["--version"], "", Duration::from_secs(30), u64::MAX)?;
         let banner = banner.map(|output| output.stdout).unwrap_or_default();
         let banner = String::from_utf8_lossy(&banner);
         let version = banner.split_once("LLVM version ").and_then(|(_, v)| v.lines().next());
@@ -54,21 +57,42 @@ impl Tool {
         Ok(tool)
     }
 
-    /// Feeds the tool `input`. Gives `None` if it has not finished within `patience`.
+    /// Feeds the tool `input`. Gives `None` if it has not finished within `patience`, or writes over `most_bytes`.
     pub fn run(
         &self,
         arguments: &[&str],
         input: &str,
         patience: Duration,
+        most_bytes: u64,
     ) -> Result<Option<Output>> {
-        self.try_run(arguments, input, patience)
+        self.try_run(arguments, input, patience, most_bytes)
             .blame_target(format_args!("cannot run {}", self.path.display()))
     }
 
     /// Like [`Tool::run`], for input of our own making, which the tool should always finish.
     pub fn run_to_end(&self, arguments: &[&str], input: &str) -> Result<Output> {
-        self.run(arguments, input, Duration::from_secs(900))?
+        self.run(arguments, input, Duration::from_secs(900), u64::MAX)?
             .ok_or_else(|| Error::Target(format!("{} did not finish", self.path.display())))
+    }
+
+    /// Changes when the tool is rebuilt, or a library of LLVM's beside it, where the models may lie.
+    pub fn build(&self) -> Key {
+        let tool = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let libraries = tool.with_file_name("../lib").read_dir().into_iter().flatten().flatten();
+        let is_shared_library = |name: &str| {
+            name.starts_with("libLLVM") && (name.contains(".so") || name.ends_with(".dylib"))
+        };
+        let libraries =
+            libraries.filter(|entry| entry.file_name().to_str().is_some_and(is_shared_library));
+        let stamp =
+            |path: PathBuf| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        Key::of(
+            &libraries
+                .map(|entry| entry.path())
+                .chain([tool.clone()])
+                .map(stamp)
+                .collect::<BTreeSet<_>>(),
+        )
     }
 
     pub fn failure(&self, output: &Output) -> Error {
@@ -83,6 +107,7 @@ impl Tool {
         arguments: &[&str],
         input: &str,
         patience: Duration,
+        most_bytes: u64,
     ) -> io::Result<Option<Output>> {
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(input.as_bytes())?;
@@ -94,10 +119,18 @@ impl Tool {
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?)
             .spawn()?;
-        let Some(status) = child.wait_timeout(patience)? else {
-            child.kill()?;
-            child.wait()?;
-            return Ok(None);
+        let give_up = Instant::now() + patience;
+        let status = loop {
+            let status = child.wait_timeout(Duration::from_millis(20))?;
+            if stdout.metadata()?.len() > most_bytes
+                || (status.is_none() && Instant::now() >= give_up)
+            {
+                child.kill()?;
+                child.wait()?;
+                return Ok(None);
+            } else if let Some(status) = status {
+                break status;
+            }
         };
         Ok(Some(Output {
             succeeded: status.success(),

@@ -8,7 +8,7 @@ use device::flash::Starter;
 use device::image;
 use device::link::Link;
 use device::profile::Profile;
-use device::target::Target;
+use device::target::Member;
 use types::error::{Error, Result};
 
 use crate::selftest;
@@ -53,7 +53,7 @@ fn station(starter: Starter, options: LinkOptions) -> Result<Station> {
         if ran_our_image && link.build_id().is_some_and(|build| build != image::build_id()) {
             starter.replace(&mut link, &mut |_| ())?;
         }
-        Ok(Box::new(open(link, &options)?) as Box<dyn Target>)
+        Ok(Box::new(open(link, &options)?) as Box<dyn Member>)
     };
     Ok(Station::new(&name, Box::new(board), Box::new(revive)))
 }

@@ -9,6 +9,7 @@ use device::farm::Farm;
 use device::flash::{Recovery, Starter};
 use device::profile::Profile;
 use device::target::Target;
+use types::description::TargetDescription;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 
@@ -150,7 +151,15 @@ impl Destination {
     }
 
     pub fn connect(self, set: InstructionSet) -> Result<Box<dyn Target>> {
-        self.connected.map_or_else(|| self.route.connect(set), Ok)
+        let target = self.connected.map_or_else(|| self.route.connect(set), Ok)?;
+        let TargetDescription { cpu, other_kinds, .. } = target.description();
+        if self.route.core.is_none() && !other_kinds.is_empty() {
+            log::warn!(
+                "this is the chip's {cpu}; left out: {}. `measure --core all` takes each kind",
+                other_kinds.join(", ")
+            );
+        }
+        Ok(target)
     }
 
     /// Itself, or under `--core all` one for a core of each kind.

@@ -7,8 +7,10 @@ use codegen::isa::{self, Isa};
 use llvm::mc::Mc;
 use llvm::mca::{Mca, Totals};
 use rayon::prelude::*;
+use types::description::ModelName;
 use types::error::{Error, Result};
 use types::experiment::{Experiment, InstructionSet};
+use types::key::Key;
 use types::outcome::{Counts, Fault, Outcome, Place, Sample};
 use types::{events, suggest};
 
@@ -28,6 +30,7 @@ type Body = Result<Vec<String>, Box<Outcome>>;
 
 pub struct Model {
     pub cpu: String,
+    pub name: ModelName,
     /// Whether the CPU has each feature that some form depends on.
     pub features: BTreeMap<String, bool>,
     isa: &'static dyn Isa,
@@ -70,11 +73,18 @@ impl Model {
         mca.time(&[], 1).map_err(|cause| {
             Error::Input(format!("LLVM has no pipeline model for {cpu}: {cause}"))
         })?;
-        Ok(Model { cpu: cpu.clone(), features, isa, mc: any_cpu.restricted(&subtarget), mca })
+        let name = Mca::new(isa.dialect(), &[])?.model_name(cpu, &isa.yardstick().body.lines)?;
+        let name =
+            name.ok_or_else(|| Error::Input(format!("LLVM has no pipeline model for {cpu}")))?;
+        Ok(Model { cpu: cpu.clone(), name, features, isa, mc: any_cpu.restricted(&subtarget), mca })
     }
 
     pub fn llvm_version(&self) -> &str {
         self.mca.version()
+    }
+
+    pub fn build(&self) -> Key {
+        self.mca.build()
     }
 
     /// Times each experiment's body at both lengths. The rest of its code would cancel.
@@ -113,7 +123,7 @@ impl Model {
                     let samples = [shorter, longer].map(|totals| {
                         sample(experiment, totals, simulated_iterations(experiment, &body))
                     });
-                    Outcome::Counted(Counts { samples, registers: None })
+                    Outcome::Counted(Counts { samples, clock_mhz: None, registers: None })
                 }
                 _ => Outcome::Unmodelled(format!(
                     "LLVM's model of {} has no scheduling data for it",

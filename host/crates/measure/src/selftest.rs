@@ -5,6 +5,7 @@ use std::time::Duration;
 use codegen::isa::{self, KnownChain};
 use codegen::program::Program;
 use device::board::{Board, Unchecked};
+use types::error::Error;
 use types::error::Result;
 use types::events::INST_RETIRED;
 use types::experiment::{Experiment, InstructionSet, Length, RunState};
@@ -14,6 +15,8 @@ use types::timing::Timing;
 const CHAIN_TIMEOUT: Duration = Duration::from_secs(1);
 const TOLERANCE: f64 = 0.02;
 const ATTEMPTS: usize = 3;
+/// Dense vector work that takes this many times as long as diluted work is being held back.
+const THROTTLED: f64 = 1.05;
 
 /// Runs one experiment under a timeout.
 type Runner<'a> = dyn FnMut(&Experiment, Duration) -> Result<Outcome> + 'a;
@@ -22,7 +25,11 @@ type Runner<'a> = dyn FnMut(&Experiment, Duration) -> Result<Outcome> + 'a;
 pub fn pass(mut board: Unchecked) -> Result<Board> {
     let (set, is_simulated) = (board.instruction_set(), board.is_simulated);
     match run(set, is_simulated, &mut |experiment, timeout| board.run(experiment, timeout))? {
-        Ok(timing) => Ok(board.accept(timing)),
+        Ok(timing) => {
+            let is_throttled = timing.is_hardware()
+                && throttles(set, &mut |experiment, timeout| board.run(experiment, timeout))?;
+            Ok(board.accept(timing, is_throttled))
+        }
         Err(cause) => Err(board.refuse(&cause)),
     }
 }
@@ -67,6 +74,33 @@ fn run(
     Ok(Ok(if emulated { Timing::Instructions } else { Timing::Pmu }))
 }
 
+/// Whether the core steadily slows dense vector work to cap its power, as a Pi 5 may. Nothing else
+/// lets the same work finish sooner with a chain of adds mixed in.
+fn throttles(set: InstructionSet, run: &mut Runner) -> Result<bool> {
+    let isa = isa::of(set);
+    let (Some(dense), adds) = (isa.dense_vectors(), isa.known_chain(KnownChain::Add)) else {
+        return Ok(false);
+    };
+    let mut time = |adds_in_four: usize| {
+        let add = isa.split(&adds.body.bytes)[0];
+        let group = |four: &[&[u8]]| [four.concat(), add.repeat(adds_in_four)].concat();
+        let body = isa.split(&dense.body.bytes).chunks(4).flat_map(group).collect();
+        let experiment =
+            looped(set, [&dense.setup.bytes[..], &adds.setup.bytes].concat(), body, 4, 2048);
+        Ok::<_, Error>(
+            costs(&experiment, &run(&experiment, CHAIN_TIMEOUT)?).map(|(cycles, _)| cycles),
+        )
+    };
+    for _ in 0..ATTEMPTS {
+        let Some(undiluted) = time(0)? else { return Ok(false) };
+        let diluted = [time(3)?, time(4)?, time(6)?];
+        if !diluted.into_iter().flatten().any(|cycles| cycles * THROTTLED < undiluted) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn judge_adds(adds: &Experiment, outcome: &Outcome) -> Result<(), String> {
     let near_one = |cost: f64| (cost - 1.0).abs() <= TOLERANCE;
     let is_dead = matches!(outcome, Outcome::Counted(counts) if counts.samples[1].cycles == 0);
@@ -97,16 +131,26 @@ fn costs(chain: &Experiment, outcome: &Outcome) -> Option<(f64, Option<f64>)> {
 }
 
 fn chain(set: InstructionSet, instruction: KnownChain, copies: u16, iterations: u16) -> Experiment {
+    let Program { setup, body, .. } = isa::of(set).known_chain(instruction);
+    looped(set, setup.bytes, body.bytes, copies, iterations)
+}
+
+fn looped(
+    set: InstructionSet,
+    setup: Vec<u8>,
+    body: Vec<u8>,
+    copies: u16,
+    iterations: u16,
+) -> Experiment {
     let isa = isa::of(set);
-    let Program { setup, body, .. } = isa.known_chain(instruction);
-    let (body, counter) = (body.bytes, isa.loop_counter());
+    let counter = isa.loop_counter();
     let length = |copies: u16| Length {
         copies,
         tail: isa.tail(Some(counter), body.len() * usize::from(copies)).bytes,
     };
     let start = isa.start_loop(counter, iterations.into()).bytes;
     Experiment {
-        setup: [setup.bytes, start].concat(),
+        setup: [setup, start].concat(),
         reset: Vec::new(),
         lengths: [length(copies), length(2 * copies)],
         body,
@@ -136,7 +180,7 @@ mod tests {
                 let events = vec![Some(executed * retired)];
                 Sample { cycles: executed * cost, spread: 0, repeats: 5, events }
             });
-            let counted = Outcome::Counted(Counts { samples, registers: None });
+            let counted = Outcome::Counted(Counts { samples, clock_mhz: None, registers: None });
             Ok(if timeout < CHAIN_TIMEOUT { Outcome::Timeout } else { counted })
         };
         run(InstructionSet::A64, false, &mut core).unwrap()
@@ -159,5 +203,32 @@ mod tests {
         let board = Unchecked::emulate(&profile, &Default::default()).unwrap();
         let error = pass(board).err().unwrap().to_string();
         assert!(error.contains("a dependent add took"), "{error}");
+    }
+
+    #[test]
+    fn a_core_that_holds_back_dense_vector_work_is_found_out() {
+        // Two vector pipes, cut to `share` of their rate when over three quarters busy.
+        let core = |share: f64| {
+            move |experiment: &Experiment, _| {
+                let words =
+                    experiment.body.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+                let vectors = words.filter(|word| word >> 25 & 7 == 7).count() as f64;
+                let free = (vectors / 2.0).max(experiment.body.len() as f64 / 4.0 - vectors);
+                let cycles = if vectors / 2.0 > 0.75 * free { free / share } else { free };
+                let sample = |length: &Length| {
+                    let passes = f64::from(length.copies) * f64::from(experiment.iterations);
+                    Sample {
+                        cycles: (cycles * passes) as u64,
+                        spread: 0,
+                        repeats: 5,
+                        events: vec![None],
+                    }
+                };
+                let samples = experiment.lengths.each_ref().map(sample);
+                Ok(Outcome::Counted(Counts { samples, clock_mhz: None, registers: None }))
+            }
+        };
+        assert_eq!(throttles(InstructionSet::A64, &mut core(0.4)), Ok(true));
+        assert_eq!(throttles(InstructionSet::A64, &mut core(1.0)), Ok(false));
     }
 }

@@ -41,6 +41,7 @@ impl Sim {
             revidr: None,
             conditions: None,
             llvm_version: Some(model.llvm_version().to_owned()),
+            llvm_model: Some((model.name.clone(), model.build())),
             events: BTreeSet::from([events::CPU_CYCLES, events::INST_RETIRED, events::OP_RETIRED]),
             ..board.description().clone()
         };

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::{NonZeroU8, NonZeroU16, NonZeroU32};
 
 use serde::Deserialize;
+use serde::Serialize;
 
 use crate::cortex_m::Conditions;
 use crate::experiment::InstructionSet;
+use crate::key::Key;
 use crate::timing::Timing;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -18,6 +20,8 @@ pub struct TargetDescription {
     pub revidr: Option<u64>,
     /// The version of LLVM whose model gives the cycles.
     pub llvm_version: Option<String>,
+    /// That model, and a stamp of the build that it is in.
+    pub llvm_model: Option<(ModelName, Key)>,
     /// The instruction sets that the core can run.
     pub instruction_sets: Vec<InstructionSet>,
     /// Whether the core has each feature, by LLVM's name. One that is not listed is unknown.
@@ -34,8 +38,12 @@ pub struct TargetDescription {
     pub conditions: Option<Conditions>,
     /// The core's clock rate at connection, on silicon.
     pub clock_mhz: Option<u32>,
+    /// The self-test found that the core slows dense vector work.
+    pub is_throttled: bool,
     /// The sizes that the board's profile asks for.
     pub runs: RunSizes,
+    /// The chip's kinds of core other than this one, in words.
+    pub other_kinds: Vec<String>,
 }
 
 impl TargetDescription {
@@ -53,4 +61,11 @@ pub struct RunSizes {
     pub body_instructions: Option<NonZeroU16>,
     pub iterations: Option<NonZeroU32>,
     pub repeats: Option<NonZeroU8>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ModelName {
+    /// As in LLVM's sources. A model newer than LLVM 19 goes by its first pipe.
+    pub model: String,
+    pub written_for: Option<String>,
 }

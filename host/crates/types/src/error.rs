@@ -12,12 +12,14 @@ pub enum Error {
     Target(String),
     /// The line damages too much to be of use, whatever the board does: exit code 3.
     Line(String),
+    /// Another host has claimed the board, so it must be left alone: exit code 2.
+    Taken(String),
 }
 
 impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
-            Error::Input(_) => 2,
+            Error::Input(_) | Error::Taken(_) => 2,
             Error::Target(_) | Error::Line(_) => 3,
         }
     }
@@ -25,7 +27,10 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Error::Input(message) | Error::Target(message) | Error::Line(message)) = self;
+        let (Error::Input(message)
+        | Error::Target(message)
+        | Error::Line(message)
+        | Error::Taken(message)) = self;
         f.write_str(message)
     }
 }

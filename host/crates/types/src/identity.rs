@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::cortex_m::Conditions;
+use crate::description::ModelName;
 use crate::description::TargetDescription;
 use crate::error::{Error, Result};
 use crate::experiment::InstructionSet;
@@ -17,17 +18,26 @@ pub struct Identity {
     pub midr: Option<String>,
     pub revidr: Option<String>,
     pub llvm_version: Option<String>,
+    /// The model of LLVM's that gave the cycles, which may have been written for another CPU.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub llvm_model: Option<ModelName>,
     pub isa: InstructionSet,
     pub vector_bits: Option<u16>,
     pub streaming_vector_bits: Option<u16>,
     /// The clock rate when the campaign started, on silicon.
     #[serde(default)]
     pub clock_mhz: Option<u32>,
+    /// The core slows dense vector work, so that a throughput may be lower than it reads.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub throttled: bool,
     /// On a Cortex-M: which counter was used, and where the code and data lay.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cortex_m: Option<Conditions>,
     /// The version of barebench that started the campaign.
     pub barebench: String,
+    /// What the campaign was asked for and lacks. It is worked out on opening, and never stored.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
 }
 
 impl Identity {
@@ -70,10 +80,13 @@ impl Identity {
             midr: hex(target.midr),
             revidr: hex(target.revidr),
             llvm_version: target.llvm_version.clone(),
+            llvm_model: target.llvm_model.as_ref().map(|(name, _)| name.clone()),
+            unfinished: None,
             isa,
             vector_bits,
             streaming_vector_bits,
             clock_mhz: target.clock_mhz,
+            throttled: target.is_throttled,
             cortex_m: target.conditions.clone(),
             barebench: env!("CARGO_PKG_VERSION").to_owned(),
         })
@@ -92,6 +105,7 @@ impl Identity {
                 ("vector length", json!(it.vector_bits)),
                 ("streaming vector length", json!(it.streaming_vector_bits)),
                 ("counter or placement", json!(it.cortex_m)),
+                ("throttling", json!(it.throttled)),
             ]
         };
         let ((name, own), (_, theirs)) =
@@ -103,6 +117,15 @@ impl Identity {
         self.llvm_version.is_some()
     }
 
+    /// "CortexA57Model, written for cortex-a57", unless the model is known to be this CPU's own.
+    pub fn borrowed_model(&self) -> Option<String> {
+        let ModelName { model, written_for } = self.llvm_model.as_ref()?;
+        match written_for {
+            Some(cpu) => (*cpu != self.cpu).then(|| format!("{model}, written for {cpu}")),
+            None => Some(model.clone()),
+        }
+    }
+
     /// One line that says what the figures are, and are not.
     pub fn headline(&self) -> String {
         let meaning = match (self.timing, &self.llvm_version) {
@@ -111,7 +134,8 @@ impl Identity {
                 "an emulator's count of instructions, not a measurement".to_owned()
             }
             (Timing::Model, Some(version)) => {
-                format!("LLVM {version}'s pipeline model, not a measurement")
+                let model = self.borrowed_model().unwrap_or("pipeline model".to_owned());
+                format!("LLVM {version}'s {model}, not a measurement")
             }
             (Timing::Model, None) => "a simulator's cycles, not a measurement".to_owned(),
         };
@@ -123,8 +147,11 @@ impl Identity {
             self.vector_bits.map_or(String::new(), |bits| format!(", {bits}-bit vectors"));
         let clock = self.clock_mhz.map_or(String::new(), |mhz| format!(" at {mhz} MHz"));
         let conditions = self.cortex_m.as_ref().map_or(String::new(), |it| format!(", {it}"));
+        let throttled = if self.throttled { ", which throttles dense vector work" } else { "" };
+        let unfinished =
+            self.unfinished.as_ref().map_or(String::new(), |it| format!("; unfinished: {it}"));
         format!(
-            "{}{clock}{set}{vectors}{conditions}; timing: {} ({meaning})",
+            "{}{clock}{set}{vectors}{conditions}{throttled}; timing: {} ({meaning}){unfinished}",
             self.cpu,
             self.timing.name()
         )

@@ -22,6 +22,9 @@ pub enum Outcome {
 pub struct Counts {
     /// The shorter length, then the longer.
     pub samples: [Sample; 2],
+    /// The core's clock rate just before, on silicon.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_mhz: Option<u32>,
     #[serde(skip)]
     pub registers: Option<Registers>,
 }

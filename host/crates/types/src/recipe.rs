@@ -2,6 +2,8 @@
 //!
 //! Campaigns store these types as JSON, so a new field needs a default.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
@@ -13,6 +15,9 @@ pub struct FormRecipe {
     pub mnemonic: String,
     /// The main case, then the variants.
     pub cases: Vec<Case>,
+    /// The flags under which it has been measured, such as `--values`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub flags: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +38,9 @@ pub struct Case {
     pub throughput: Vec<Microbenchmark>,
     pub latency: Vec<LatencyRecipe>,
     pub warnings: Vec<String>,
+    /// Other throughput runs, kept for the events that only they counted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub event_runs: Vec<Microbenchmark>,
 }
 
 /// Why a case has no experiments.
@@ -94,6 +102,16 @@ pub struct Share {
     pub calibration: Option<[Microbenchmark; 2]>,
 }
 
+impl LatencyRecipe {
+    pub fn benchmarks(&self) -> impl Iterator<Item = &Microbenchmark> {
+        let shares = self
+            .share
+            .iter()
+            .flat_map(|share| share.calibration.iter().flatten().chain([&share.alone]));
+        self.chain.iter().chain(shares)
+    }
+}
+
 impl Case {
     /// Every microbenchmark, with its purpose in words.
     pub fn benchmarks(&self) -> Vec<(String, &Microbenchmark)> {
@@ -114,18 +132,10 @@ impl Case {
 
 impl FormRecipe {
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        self.cases.iter().flat_map(Case::benchmarks).map(|(_, benchmark)| benchmark.experiment)
-    }
-
-    /// Keeps what `earlier`, the same form under other options, had and this one lacks.
-    pub fn keep_from(&mut self, earlier: FormRecipe) {
-        for case in earlier.cases {
-            match self.cases.iter_mut().find(|own| own.name == case.name) {
-                Some(own) if own.refusal.is_some() && case.refusal.is_none() => *own = case,
-                Some(_) => {}
-                None => self.cases.push(case),
-            }
-        }
+        let timed = self.cases.iter().flat_map(Case::benchmarks).map(|(_, benchmark)| benchmark);
+        timed
+            .chain(self.cases.iter().flat_map(|case| &case.event_runs))
+            .map(|benchmark| benchmark.experiment)
     }
 }
 

@@ -1,13 +1,16 @@
 //! The parts that a selection of forms is cut into.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::key::Key;
 use crate::record::Record;
 
 const MOST_SHARDS: usize = 10_000;
+const MOST_NAMED: usize = 12;
 
 /// One of several parts of a selection of forms. A campaign records those that it has finished.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,18 +19,50 @@ pub struct Shard {
     /// From 1 to `count`.
     number: usize,
     count: usize,
+    /// The opcodes of the whole selection, which tell shards of different selections apart.
+    #[serde(default)]
+    whole: Vec<String>,
 }
 
 impl Shard {
     fn new(number: usize, count: usize) -> Shard {
-        Shard { name: format!("{number}/{count}"), number, count }
+        Shard { name: format!("{number}/{count}"), number, count, whole: Vec::new() }
     }
 
-    /// The fellows of the `finished` shards that are not among them.
-    pub fn missing(finished: &[Shard]) -> Vec<Shard> {
-        let count = finished.iter().map(|shard| shard.count.min(MOST_SHARDS)).max().unwrap_or(0);
-        let all = (1..=count).map(|number| Shard::new(number, count));
-        all.filter(|shard| !finished.contains(shard)).collect()
+    pub fn of(self, whole: Vec<String>) -> Shard {
+        Shard { name: format!("{self} of {}", hex::encode(Key::of(&whole).0)), whole, ..self }
+    }
+
+    /// The fellows of the `finished` shards that are not among them, unless all their forms are there anyway.
+    pub fn missing(finished: &[Shard], has_form: impl Fn(&String) -> bool) -> Vec<String> {
+        let mut families = BTreeMap::<_, BTreeSet<usize>>::new();
+        for shard in finished {
+            families
+                .entry((shard.count.min(MOST_SHARDS), &shard.whole))
+                .or_default()
+                .insert(shard.number);
+        }
+        let mut missing = BTreeSet::new();
+        for ((count, whole), numbers) in families {
+            let is_lacking = |number: &usize| {
+                whole.is_empty() || !whole.iter().skip(number - 1).step_by(count).all(&has_form)
+            };
+            missing.extend(
+                (1..=count)
+                    .filter(|number| !numbers.contains(number))
+                    .filter(is_lacking)
+                    .map(|number| (count, number)),
+            );
+        }
+        let mut names: Vec<_> = missing
+            .iter()
+            .take(MOST_NAMED)
+            .map(|(count, number)| format!("{number}/{count}"))
+            .collect();
+        names.extend(
+            (missing.len() > MOST_NAMED).then(|| format!("{} more", missing.len() - MOST_NAMED)),
+        );
+        names
     }
 
     /// Dealt in turn, since neighbours in a catalog cost about the same.
@@ -52,7 +87,7 @@ impl FromStr for Shard {
 
 impl fmt::Display for Shard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
+        write!(f, "{}/{}", self.number, self.count)
     }
 }
 

@@ -1,12 +1,25 @@
 //! "Did you mean" for misspelt names.
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 const MOST_SUGGESTIONS: usize = 4;
+/// No name comes near this, and the time to rank or match grows with the length.
+const MOST_CHARACTERS: usize = 256;
 
 /// The error for a `name` that is not among the `known` names of its kind.
 pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
-    Error::Input(format!("unknown {kind} {name:?}; nearest: {}", nearest(name, known)))
+    let unknown =
+        || Error::Input(format!("unknown {kind} {name:?}; nearest: {}", nearest(name, known)));
+    check_length(kind, name).err().unwrap_or_else(unknown)
+}
+
+pub fn check_length(kind: &str, name: &str) -> Result<()> {
+    match name.chars().count() {
+        count if count > MOST_CHARACTERS => Err(Error::Input(format!(
+            "the {kind} has {count} characters, and the limit is {MOST_CHARACTERS}"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// The few `known` names most like `name`, as a list in prose.

@@ -1,6 +1,10 @@
-//! Finding the experiment that brings a board down.
+//! Finding the experiment that brings a board down, and never blaming one for a line's fault.
+//!
+//! Whatever was with a lost board runs alone from then on. If a board is lost with one experiment
+//! alone, that is an accusation. It is upheld only if the board has since been reset, and its line
+//! carries a control experiment.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,38 +12,91 @@ use crate::experiment::Experiment;
 use crate::key::Key;
 use crate::record::Record;
 
-/// Once in a batch and twice alone, so that a board that fails by itself seldom frames one.
+/// So that a board that fails by itself seldom frames an experiment.
 const STRIKES: u8 = 3;
 
-/// How often each experiment was with a board when that was lost. A suspect runs alone.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Accusation {
+    /// A hash of the port's name.
+    pub place: Key,
+    /// The boot that was lost.
+    pub boot: [u8; 8],
+    pub experiment: Key,
+    /// The size of its code.
+    pub bytes: usize,
+    pub cause: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Charge {
+    strikes: u8,
+    cause: String,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Suspects {
-    strikes: BTreeMap<Key, u8>,
+    charges: BTreeMap<Key, Charge>,
+    /// Those whose boards have not come back yet, which may take a resume.
+    unheard: Vec<Accusation>,
     #[serde(skip)]
     has_changed: bool,
 }
 
 impl Suspects {
     pub fn include(&self, experiment: &Experiment) -> bool {
-        !self.strikes.is_empty() && self.strikes.contains_key(&Key::of(experiment))
+        !self.charges.is_empty() && self.charges.contains_key(&Key::of(experiment))
     }
 
     pub fn clear(&mut self, experiment: &Experiment) {
         if self.include(experiment) {
-            self.strikes.remove(&Key::of(experiment));
+            self.charges.remove(&Key::of(experiment));
             self.has_changed = true;
         }
     }
 
-    /// Counts a lost board against what it was given, and says whether that settles the blame.
-    pub fn strike<'a>(&mut self, given: impl Iterator<Item = &'a Experiment>) -> bool {
-        let keys: BTreeSet<_> = given.map(Key::of).collect();
-        for &key in &keys {
-            let strikes = self.strikes.entry(key).or_default();
-            *strikes = strikes.saturating_add(1);
+    pub fn isolate(&mut self, experiment: &Experiment) {
+        self.charges.entry(Key::of(experiment)).or_default();
+        self.has_changed = true;
+    }
+
+    pub fn accuse(&mut self, accusation: Accusation) {
+        self.unheard.retain(|earlier| earlier.place != accusation.place);
+        self.unheard.push(accusation);
+        self.has_changed = true;
+    }
+
+    /// What awaits the board at `place`, and how many bytes its control must send. Each control
+    /// outgrows the last one and the experiment together, so a line that drops after a fixed
+    /// number of bytes cannot pass them all.
+    pub fn hearing(&self, place: Key) -> Option<(Accusation, usize)> {
+        let accusation = self.unheard.iter().find(|it| it.place == place)?;
+        let strikes = self.charges.get(&accusation.experiment).map_or(0, |charge| charge.strikes);
+        let bytes = 2 * (usize::from(strikes) + 1) * (accusation.bytes + 256);
+        Some((accusation.clone(), bytes))
+    }
+
+    pub fn judge(&mut self, accusation: Accusation, is_upheld: bool) {
+        self.unheard.retain(|other| *other != accusation);
+        if let Some(charge) = self.charges.get_mut(&accusation.experiment).filter(|_| is_upheld) {
+            *charge = Charge { strikes: STRIKES.min(charge.strikes + 1), cause: accusation.cause };
         }
         self.has_changed = true;
-        keys.len() == 1 && keys.iter().all(|key| self.strikes[key] >= STRIKES)
+    }
+
+    /// How the experiment brings a board down, once that is settled.
+    pub fn verdict(&self, experiment: &Experiment) -> Option<&str> {
+        let charge = self.include(experiment).then(|| &self.charges[&Key::of(experiment)])?;
+        (charge.strikes == STRIKES).then_some(&charge.cause)
+    }
+
+    /// Gives each condemned experiment one more run. Not while a board is still down, or a campaign
+    /// that is resumed by hand after each fall would never get past them.
+    pub fn reprieve(&mut self) {
+        if self.unheard.is_empty() {
+            self.charges
+                .values_mut()
+                .for_each(|charge| charge.strikes = charge.strikes.min(STRIKES - 1));
+        }
     }
 
     /// Whether they have changed since this was last asked.
@@ -49,7 +106,7 @@ impl Suspects {
 }
 
 impl Record for Suspects {
-    const KIND: &'static str = "suspects";
+    const KIND: &'static str = "charges";
 
     fn name(&self) -> &str {
         Self::KIND

@@ -11,8 +11,13 @@ use types::suggest;
 use super::file::Catalog;
 
 /// A pattern for opcodes and mnemonics.
-pub fn glob(pattern: &str) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(pattern).case_insensitive(true).build()?.compile_matcher())
+pub fn glob(pattern: &str) -> Result<GlobMatcher> {
+    suggest::check_length("pattern", pattern)?;
+    Ok(GlobBuilder::new(pattern)
+        .case_insensitive(true)
+        .build()
+        .blame_input("bad pattern")?
+        .compile_matcher())
 }
 
 impl Catalog {
@@ -33,7 +38,7 @@ impl Catalog {
         if let Some(exact) = self.forms.iter().position(|form| form.opcode == pattern) {
             return Ok(vec![exact]);
         }
-        let glob = glob(pattern).blame_input("bad pattern")?;
+        let glob = glob(pattern)?;
         let is_match = |index: &usize| self.forms[*index].names().any(|name| glob.is_match(name));
         Ok((0..self.forms.len()).filter(is_match).collect())
     }

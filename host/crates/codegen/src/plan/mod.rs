@@ -55,8 +55,12 @@ impl Planner {
             let refusal = Some(Refusal::Skipped("no valid encoding was found".to_owned()));
             cases.push(Case { asm: form.mnemonic.clone(), refusal, ..Case::default() });
         }
-        let recipe =
-            FormRecipe { opcode: form.opcode.clone(), mnemonic: form.mnemonic.clone(), cases };
+        let recipe = FormRecipe {
+            opcode: form.opcode.clone(),
+            mnemonic: form.mnemonic.clone(),
+            cases,
+            flags: Default::default(),
+        };
         Plan { recipe, trials: plan.trials }
     }
 }

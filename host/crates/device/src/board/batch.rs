@@ -6,6 +6,7 @@ use shared::handshake::Limits;
 use shared::job::{self, BatchHeader, Code, Job, MOST_EVENTS, State, to_differences};
 use shared::layout::{DATA_BYTES, setup_offset};
 use shared::report::{MOST_REPORT_BYTES, OVERFLOWED, REGISTER_BYTES, ReplyHeader, Report, Stop};
+use shared::session::MOST_RECEIPT_BYTES;
 use types::error::{Blame, Error, Result};
 use types::experiment::{Experiment, Fill, InstructionSet};
 use types::outcome::{Counts, Outcome, Registers, Sample};
@@ -25,7 +26,7 @@ pub fn encode(
 ) -> Result<(Vec<u8>, usize)> {
     let room = (limits.batch_bytes as usize).saturating_sub(DEFLATE_SLACK_BYTES);
     let mut batch = postcard::to_stdvec(&header).expect("a vector grows");
-    let (mut count, mut reply_bytes) = (0, MOST_REPORT_BYTES);
+    let (mut count, mut reply_bytes) = (0, MOST_RECEIPT_BYTES + MOST_REPORT_BYTES);
     for experiment in experiments {
         let job = encode_job(experiment, countable, limits).and_then(|job| {
             if batch.len() + job.len() <= room {
@@ -141,7 +142,11 @@ fn outcome(report: Report, experiment: &Experiment, countable: &BTreeSet<u16>) -
                 .collect();
             let sample = |figures| sample(figures, experiment, countable);
             let samples = [sample(&shorter)?, sample(&longer)?];
-            Some(Outcome::Counted(Counts { samples, registers: decode_registers(registers) }))
+            Some(Outcome::Counted(Counts {
+                samples,
+                clock_mhz: None,
+                registers: decode_registers(registers),
+            }))
         }
         Report::Stopped { stop: Stop::Timeout, .. } => Some(Outcome::Timeout),
         Report::Stopped { length, stop: Stop::Exception(exception) } => {

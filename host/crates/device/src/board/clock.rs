@@ -25,7 +25,7 @@ impl Clock {
     }
 }
 
-fn whole_mhz(khz: u32) -> u32 {
+pub fn whole_mhz(khz: u32) -> u32 {
     khz.saturating_add(500) / 1000
 }
 

@@ -5,16 +5,21 @@ use std::time::Duration;
 use shared::frame::Kind;
 use shared::handshake::{CoreIdentity, Limits};
 use shared::job::BatchHeader;
+use shared::session::Nonce;
 use types::description::TargetDescription;
 use types::error::{Error, Result};
+use types::experiment::Fill;
 use types::experiment::{Experiment, InstructionSet};
+use types::key::Key;
 use types::outcome::Outcome;
 use types::timing::Timing;
 
 use super::batch;
 use super::clock::Clock;
+use super::clock::whole_mhz;
 use super::window::Window;
 use crate::link::Link;
+use crate::target::Member;
 use crate::target::Target;
 use crate::traffic::Traffic;
 use crate::{cores, image};
@@ -28,6 +33,8 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(3);
 /// An emulator shares its processor, and takes a hundred times as long over some instructions.
 pub(super) const EMULATED_PATIENCE: Duration = Duration::from_secs(30);
 const EMULATED_SLOWDOWN: u32 = 100;
+/// The most padding in one control experiment.
+const CONTROL_BYTES: usize = 2048;
 
 pub struct Board {
     pub(super) link: Link,
@@ -85,12 +92,16 @@ impl Board {
             }
             Ok(reply.map(|reply| (reply, sent)))
         })?;
-        let (header, outcomes) = batch::decode(&reply, &experiments[..sent], events)
+        let (header, mut outcomes) = batch::decode(&reply, &experiments[..sent], events)
             .ok_or_else(|| self.link.error("the firmware's reply does not fit the request"))?;
-        if let Some(warning) = header.clock_khz.and_then(|khz| self.clock.observe(khz))
-            && self.description.timing.is_hardware()
-        {
-            log::warn!("{warning}");
+        let moved = header.clock_khz.and_then(|khz| self.clock.observe(khz));
+        if self.description.timing.is_hardware() {
+            moved.into_iter().for_each(|warning| log::warn!("{warning}"));
+            for outcome in &mut outcomes {
+                if let Outcome::Counted(counts) = outcome {
+                    counts.clock_mhz = header.clock_khz.map(whole_mhz);
+                }
+            }
         }
         Ok(outcomes)
     }
@@ -144,5 +155,27 @@ impl Target for Board {
 
     fn traffic(&self) -> Traffic {
         self.link.traffic()
+    }
+}
+
+impl Member for Board {
+    fn boot(&self) -> Nonce {
+        self.link.boot()
+    }
+
+    fn passes_control(&mut self, bytes: usize) -> Result<bool> {
+        // The self-test's first chain, padded with fills that do not deflate.
+        let padding = (0..bytes.min(CONTROL_BYTES) / 8).map(|index| {
+            let word =
+                u64::from_le_bytes(*Key::of(&index).0.first_chunk().expect("a key is longer"));
+            Fill { offset: 0, bytes: 8, word }
+        });
+        let control = Experiment { fills: padding.collect(), ..self.self_test[0].0.clone() };
+        for _ in 0..bytes.div_ceil(CONTROL_BYTES) {
+            if !matches!(self.run_some(&[&control])?[..], [Outcome::Counted(_)]) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

@@ -41,7 +41,7 @@ fn experiment(setup: &[u32], body: &[u32]) -> Experiment {
 }
 
 fn boot(cpu: &str) -> Board {
-    Unchecked::on_qemu(cpu, &LinkOptions::default()).unwrap().accept(Timing::Instructions)
+    Unchecked::on_qemu(cpu, &LinkOptions::default()).unwrap().accept(Timing::Instructions, false)
 }
 
 fn outcome(board: &mut Board, experiment: &Experiment) -> Outcome {
@@ -216,7 +216,7 @@ fn privileged_code_is_counted_and_contained() {
     let state = RunState { exception_level: 1, ..RunState::default() };
     let at_el1 = |body: &[u32]| Experiment { state, ..experiment(&[POINT_AT_DATA], body) };
     // mrs x0, currentel; str x0, [x1]
-    let Counts { samples: [shorter, longer], registers } =
+    let Counts { samples: [shorter, longer], registers, .. } =
         counts(board, &at_el1(&[0xd538_4240, 0xf900_0020]));
     assert_eq!((longer.cycles - shorter.cycles, registers.unwrap().general[0]), (2, 1 << 2));
     assert!(fault(board, &at_el1(&[0])).undefined);
@@ -241,7 +241,7 @@ fn arbitrary_replies_never_panic() {
 fn the_clock_is_measured_but_an_emulators_is_not_passed_on() {
     let mut board = Unchecked::on_qemu("cortex-a53", &LinkOptions::default()).unwrap();
     board.run(&experiment(&[], &[ADD]), std::time::Duration::from_secs(1)).unwrap();
-    let board = board.accept(Timing::Instructions);
+    let board = board.accept(Timing::Instructions, false);
     assert_eq!((board.clock.mhz(), board.description.clock_mhz), (Some(1000), None));
 }
 
@@ -258,8 +258,10 @@ fn the_firmware_replaces_itself_and_still_reaches_every_core() {
     let pi = Profile::load("qemu-raspi3b").unwrap();
     for mut profile in [virt(",virtualization=on,gic-version=3"), virt(",gic-version=2"), pi] {
         let on_core = |core| LinkOptions { core: Some(core), ..LinkOptions::default() };
-        let mut link =
-            Unchecked::emulate(&profile, &on_core(2)).unwrap().accept(Timing::Instructions).link;
+        let mut link = Unchecked::emulate(&profile, &on_core(2))
+            .unwrap()
+            .accept(Timing::Instructions, false)
+            .link;
         // The first image says nothing of the board, and the second says that it is simulated.
         profile.platform.made_of = shared::platform::Substance::Simulator;
         let images = [image::arm64().to_vec(), image::arm64_for(&profile).unwrap()];
@@ -269,7 +271,7 @@ fn the_firmware_replaces_itself_and_still_reaches_every_core() {
             for core in [3, 0, 2] {
                 let board = Unchecked::connect(link, EMULATED_PATIENCE, &on_core(core)).unwrap();
                 assert_eq!(board.is_simulated, is_simulated);
-                let mut board = board.accept(Timing::Instructions);
+                let mut board = board.accept(Timing::Instructions, false);
                 assert_eq!(counts(&mut board, &experiment(&[], &[ADD])).samples[0].cycles, 2);
                 link = board.link;
             }

@@ -80,7 +80,11 @@ impl Unchecked {
         }
         let board = Board {
             link,
-            description: TargetDescription { runs: advice.runs, ..features::describe(&identity) },
+            description: TargetDescription {
+                runs: advice.runs,
+                other_kinds: cores::other_kinds(&identity),
+                ..features::describe(&identity)
+            },
             limits,
             cores,
             timeout: options.timeout,
@@ -111,9 +115,10 @@ impl Unchecked {
     }
 
     /// `timing` is what the self-test found the counts to be.
-    pub fn accept(self, timing: Timing) -> Board {
+    pub fn accept(self, timing: Timing, is_throttled: bool) -> Board {
         let mut board = self.board;
         board.description.timing = timing;
+        board.description.is_throttled = is_throttled;
         if timing.is_hardware() {
             board.description.clock_mhz = board.clock.mhz();
             if self.has_counters {

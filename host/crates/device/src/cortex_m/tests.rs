@@ -48,7 +48,7 @@ fn experiment(setup: &[u16], body: &[u16]) -> Experiment {
 
 fn boot(profile: &Profile, timeout: Duration) -> Board {
     let options = LinkOptions { timeout: Some(timeout), ..Default::default() };
-    Unchecked::emulate(profile, &options).unwrap().accept(Timing::Instructions)
+    Unchecked::emulate(profile, &options).unwrap().accept(Timing::Instructions, false)
 }
 
 fn machines() -> impl Iterator<Item = Board> {

@@ -21,6 +21,7 @@ use types::suspects::Suspects;
 
 use self::station::News;
 pub use self::station::Station;
+use crate::target::Member;
 use crate::target::{GROUP, Target};
 use crate::traffic::Traffic;
 
@@ -56,6 +57,13 @@ impl Farm {
         if let Some(misfit) = stations.iter().find_map(|station| station.misfit(&description)) {
             return Err(Error::Input(misfit));
         }
+        for (index, station) in stations.iter().enumerate() {
+            if let Some(double) =
+                stations[..index].iter().find_map(|other| station.double_of(other))
+            {
+                return Err(Error::Input(double));
+            }
+        }
         let mut free: Vec<_> = stations.into_iter().map(Box::new).collect();
         let traffic =
             free.iter_mut().map(|it| it.fresh_traffic()).fold(Traffic::default(), Traffic::plus);
@@ -73,11 +81,11 @@ impl Farm {
     }
 
     /// A board that `start` makes, and makes again whenever it is lost.
-    pub fn of_one<T: Target + 'static>(
+    pub fn of_one<T: Member + 'static>(
         name: &str,
         start: impl Fn() -> Result<T> + Send + 'static,
     ) -> Result<Farm> {
-        let start = move || Ok(Box::new(start()?) as Box<dyn Target>);
+        let start = move || Ok(Box::new(start()?) as Box<dyn Member>);
         Farm::new(vec![Station::new(name, start()?, Box::new(start))])
     }
 
@@ -96,9 +104,18 @@ impl Farm {
     }
 
     fn give_out(&mut self) {
-        while let Some(start) = self.slots.iter().position(|slot| !slot.is_given_out)
-            && let Some(station) = self.free.pop()
-        {
+        while let Some(start) = self.slots.iter().position(|slot| !slot.is_given_out) {
+            let slot = &mut self.slots[start];
+            if let Some(cause) = self.suspects.verdict(&slot.experiment) {
+                (slot.is_given_out, slot.outcome) =
+                    (true, Some(Ok(Outcome::Hung(cause.to_owned()))));
+                continue;
+            }
+            let Some(station) = self.free.pop() else { break };
+            if let Some((accusation, bytes)) = self.suspects.hearing(station.place) {
+                self.spawn(move |farm| station.testify(accusation, bytes, farm));
+                continue;
+            }
             // Shares shrink towards the end, so that the boards finish together.
             let waiting = self.slots.iter().filter(|slot| !slot.is_given_out).count();
             let fair = waiting.div_ceil(self.stations).min(LARGEST_SHARE);
@@ -114,12 +131,16 @@ impl Farm {
                 slot.experiment.clone()
             };
             let share: Vec<_> = self.slots.range_mut(start..start + count).map(give).collect();
-            let farm = self.news.0.clone();
-            thread::spawn(move || {
-                let work = AssertUnwindSafe(|| station.work(first, &share, &farm));
-                panic::catch_unwind(work).or_else(|panic| farm.send(News::Panicked(panic))).ok()
-            });
+            self.spawn(move |farm| station.work(first, &share, farm));
         }
+    }
+
+    fn spawn(&self, work: impl FnOnce(&Sender<News>) + Send + 'static) {
+        let farm = self.news.0.clone();
+        thread::spawn(move || {
+            let work = AssertUnwindSafe(|| work(&farm));
+            panic::catch_unwind(work).or_else(|panic| farm.send(News::Panicked(panic))).ok()
+        });
     }
 
     fn hear(&mut self, news: News) {
@@ -133,7 +154,9 @@ impl Farm {
                     slot.outcome = Some(Ok(outcome));
                 }
             }
-            News::Failed { first, count, error } => {
+            News::Judged { accusation, is_upheld } => self.suspects.judge(accusation, is_upheld),
+            News::Failed { first, count, error, accusation } => {
+                accusation.into_iter().for_each(|it| self.suspects.accuse(it));
                 if let Some(start) = first.checked_sub(self.first) {
                     self.take_back(start, count, error);
                 }
@@ -151,16 +174,12 @@ impl Farm {
     }
 
     fn take_back(&mut self, start: usize, count: usize, error: Error) {
-        let share = self.slots.range(start..start + count).map(|slot| &slot.experiment);
-        let outcome = match error {
-            Error::Input(_) => Some(Err(error)),
-            Error::Line(_) => None,
-            Error::Target(loss) => self.suspects.strike(share).then(|| {
-                // What follows the port's name, which a campaign has no use for.
-                let cause = loss.split_once(": ").map_or(&*loss, |(_, cause)| cause);
-                Ok(Outcome::Hung(cause.to_owned()))
-            }),
-        };
+        if matches!(error, Error::Target(_)) {
+            self.slots
+                .range(start..start + count)
+                .for_each(|slot| self.suspects.isolate(&slot.experiment));
+        }
+        let outcome = matches!(error, Error::Input(_)).then_some(Err(error));
         let undone = start + usize::from(outcome.is_some())..start + count;
         self.slots.range_mut(undone).for_each(|slot| slot.is_given_out = false);
         self.slots[start].outcome = outcome;
@@ -187,20 +206,20 @@ impl Target for Farm {
 
     fn run_some(&mut self, experiments: &[&Experiment]) -> Result<Vec<Outcome>> {
         self.take_on(experiments);
+        self.give_out();
         while self.slots.front().is_some_and(|slot| slot.outcome.is_none()) {
             if self.stations == 0 {
                 return Err(self.farewell.clone().expect("the last station left one"));
             }
-            self.give_out();
             let news = self.news.1.recv().expect("the farm holds a sender");
-            let is_loss = matches!(news, News::Failed { .. });
+            let is_evidence = matches!(news, News::Failed { .. } | News::Judged { .. });
             self.hear(news);
-            if is_loss {
+            // The boards work on while the caller stores what has come.
+            self.give_out();
+            if is_evidence {
                 break;
             }
         }
-        // The boards work on while the caller stores these.
-        self.give_out();
         self.collect()
     }
 

@@ -7,19 +7,24 @@ use types::description::TargetDescription;
 use types::error::{Error, Result};
 use types::experiment::Experiment;
 use types::identity::Identity;
+use types::key::Key;
 use types::outcome::Outcome;
+use types::suspects::Accusation;
 
+use crate::target::Member;
 use crate::target::Target;
 use crate::traffic::Traffic;
 
 /// Past this, the fault is taken to be the board's, whatever it is given.
 const MOST_LOSSES_IN_A_ROW: usize = 24;
 
-pub type Revive = Box<dyn FnMut() -> Result<Box<dyn Target>> + Send>;
+pub type Revive = Box<dyn FnMut() -> Result<Box<dyn Member>> + Send>;
 
 pub struct Station {
     name: String,
-    board: Box<dyn Target>,
+    /// Stands for the name in a campaign, which may be published.
+    pub(super) place: Key,
+    board: Box<dyn Member>,
     revive: Revive,
     losses_in_a_row: usize,
     /// How much of the board's traffic the farm has been told of.
@@ -39,6 +44,11 @@ pub enum News {
         first: usize,
         count: usize,
         error: Error,
+        accusation: Option<Accusation>,
+    },
+    Judged {
+        accusation: Accusation,
+        is_upheld: bool,
     },
     Free(Box<Station>),
     Gone(Error),
@@ -46,9 +56,16 @@ pub enum News {
 }
 
 impl Station {
-    pub fn new(name: &str, board: Box<dyn Target>, revive: Revive) -> Station {
+    pub fn new(name: &str, board: Box<dyn Member>, revive: Revive) -> Station {
         let name = name.to_owned();
-        Station { name, board, revive, losses_in_a_row: 0, told: Traffic::default() }
+        Station {
+            place: Key::of(&name),
+            name,
+            board,
+            revive,
+            losses_in_a_row: 0,
+            told: Traffic::default(),
+        }
     }
 
     pub fn description(&self) -> &TargetDescription {
@@ -62,6 +79,12 @@ impl Station {
             self.name,
             difference(self.description(), description)?
         ))
+    }
+
+    /// Why the two may not be in one farm, if they are one board.
+    pub fn double_of(&self, other: &Station) -> Option<String> {
+        (self.board.boot() == other.board.boot())
+            .then(|| format!("{} and {} reach the same board", other.name, self.name))
     }
 
     pub fn fresh_traffic(&mut self) -> Traffic {
@@ -88,11 +111,45 @@ impl Station {
             rest.drain(..count);
             first += count;
         };
-        tell(News::Failed { first, count: rest.len(), error: error.clone() });
-        tell(match error {
-            Error::Input(_) => News::Free(self),
-            _ => self.recover(&error).map_or_else(News::Gone, News::Free),
+        let accusation = match (&error, &rest[..]) {
+            (Error::Target(loss), [alone]) => Some(Accusation {
+                place: self.place,
+                boot: self.board.boot(),
+                experiment: Key::of(alone),
+                bytes: alone.setup.len() + alone.reset.len() + alone.body.len(),
+                // What follows the port's name, which a campaign has no use for.
+                cause: loss.split_once(": ").map_or(&**loss, |(_, cause)| cause).to_owned(),
+            }),
+            _ => None,
+        };
+        tell(News::Failed { first, count: rest.len(), error: error.clone(), accusation });
+        tell(self.after(error));
+    }
+
+    /// Finds out whether it was the board that fell, and not its line.
+    pub fn testify(
+        mut self: Box<Self>,
+        accusation: Accusation,
+        control_bytes: usize,
+        farm: &Sender<News>,
+    ) {
+        let has_fallen = self.board.boot() != accusation.boot;
+        let control = if has_fallen { self.board.passes_control(control_bytes) } else { Ok(false) };
+        let _ = farm.send(News::Judged { accusation, is_upheld: control == Ok(true) });
+        let _ = farm.send(match control {
+            Ok(_) => News::Free(self),
+            Err(error) => self.after(error),
         });
+    }
+
+    fn after(self: Box<Self>, error: Error) -> News {
+        match error {
+            Error::Input(_) => News::Free(self),
+            Error::Taken(_) => News::Gone(error),
+            Error::Target(_) | Error::Line(_) => {
+                self.recover(&error).map_or_else(News::Gone, News::Free)
+            }
+        }
     }
 
     fn recover(self, loss: &Error) -> Result<Box<Station>> {

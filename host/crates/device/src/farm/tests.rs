@@ -16,6 +16,11 @@ struct Fake {
     description: TargetDescription,
     mishap: Mishap,
     journal: Journal,
+    /// Which a loss changes, unless only the line is at fault.
+    boot: u64,
+    is_reset_by_loss: bool,
+    /// The most that the line carries.
+    line_bytes: usize,
 }
 
 impl Target for Fake {
@@ -34,6 +39,16 @@ impl Target for Fake {
     }
 }
 
+impl Member for Fake {
+    fn boot(&self) -> [u8; 8] {
+        self.boot.to_le_bytes()
+    }
+
+    fn passes_control(&mut self, bytes: usize) -> Result<bool> {
+        if bytes > self.line_bytes { Err(hang()) } else { Ok(true) }
+    }
+}
+
 fn answer(number: u32) -> Outcome {
     Outcome::Unmodelled(number.to_string())
 }
@@ -41,10 +56,17 @@ fn answer(number: u32) -> Outcome {
 fn fake(mishap: impl Fn(&[u32]) -> Option<Error> + Send + Sync + 'static) -> Fake {
     static REAL: LazyLock<TargetDescription> = LazyLock::new(|| {
         let board = Unchecked::on_qemu("cortex-a53", &LinkOptions::default()).unwrap();
-        board.accept(Timing::Instructions).description().clone()
+        board.accept(Timing::Instructions, false).description().clone()
     });
     let description = REAL.clone();
-    Fake { description, mishap: Arc::new(mishap), journal: Journal::default() }
+    Fake {
+        description,
+        mishap: Arc::new(mishap),
+        journal: Journal::default(),
+        boot: fastrand::u64(..),
+        is_reset_by_loss: true,
+        line_bytes: usize::MAX,
+    }
 }
 
 fn hang() -> Error {
@@ -52,9 +74,12 @@ fn hang() -> Error {
 }
 
 fn station(board: &Fake, revives: bool) -> Station {
-    let again = board.clone();
+    let mut again = board.clone();
     let revive = move || match revives {
-        true => Ok(Box::new(again.clone()) as Box<dyn Target>),
+        true => {
+            again.boot ^= if again.is_reset_by_loss { fastrand::u64(1..) } else { 0 };
+            Ok(Box::new(again.clone()) as Box<dyn Member>)
+        }
         false => Err(Error::Target("port: it did not come back".to_owned())),
     };
     Station::new("port", Box::new(board.clone()), Box::new(revive))
@@ -101,17 +126,43 @@ fn only_the_experiment_that_hangs_the_board_is_blamed() {
     assert_eq!(run(&mut Farm::new(vec![station(&board, true)]).unwrap(), 600), Ok(expected));
     let journal = board.journal.lock().unwrap();
     let tries = journal.iter().filter(|batch| batch.contains(&130)).map(Vec::len);
-    assert_eq!(tries.collect::<Vec<_>>(), [100, 1, 1]);
+    assert_eq!(tries.collect::<Vec<_>>(), [100, 1, 1, 1]);
     assert!(journal.last().unwrap().len() > 1, "batches grow back");
 }
 
 #[test]
-fn neither_two_accidents_nor_a_bad_line_blame_an_experiment() {
-    for (error, times) in [(hang(), 2), (Error::Line("port: noise".to_owned()), 9)] {
+fn neither_three_accidents_nor_a_bad_line_blame_an_experiment() {
+    for (error, times) in [(hang(), 3), (Error::Line("port: noise".to_owned()), 9)] {
         let left = Mutex::new(vec![error; times]);
         let board = fake(move |_| left.lock().unwrap().pop());
         assert_eq!(run(&mut Farm::new(vec![station(&board, true)]).unwrap(), 40), Ok(answers(40)));
     }
+}
+
+#[test]
+fn nothing_is_blamed_unless_the_board_fell_and_the_line_carries_a_control() {
+    let frail = || fake(|numbers| numbers.contains(&0).then(hang));
+    let boards = [
+        Fake { is_reset_by_loss: false, ..frail() },
+        Fake { line_bytes: 330, ..frail() },
+        Fake { line_bytes: 1200, ..frail() },
+    ];
+    for board in boards {
+        let alone = run(&mut Farm::new(vec![station(&board, true)]).unwrap(), 1);
+        assert_eq!(alone.unwrap_err().exit_code(), 3);
+    }
+}
+
+#[test]
+fn a_board_that_is_reached_twice_is_refused_and_one_that_is_taken_is_left_alone() {
+    let board = fake(|_| None);
+    let refusal = Farm::new(vec![station(&board, false), station(&board, false)]).err().unwrap();
+    assert!(refusal.to_string().contains("reach the same board"));
+
+    let taken = fake(|_| Some(Error::Taken("port is in use".to_owned())));
+    let mut farm = Farm::new(vec![station(&board, false), station(&taken, true)]).unwrap();
+    assert_eq!(run(&mut farm, 900), Ok(answers(900)));
+    assert_eq!(taken.journal.lock().unwrap().len(), 1);
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use types::error::{Blame, Error, Result};
 
+use crate::profile::RaspberryPi;
+
 /// Its own name, so that Linux's kernel stays where it is.
 const IMAGE: &str = "barebench.img";
 const CONFIG: &str = "config.txt";
@@ -28,20 +30,46 @@ impl<'a> Card<'a> {
         Ok(Card { folder })
     }
 
-    /// Every Pi needs its device tree from the card.
-    pub fn has_boot_files(&self) -> bool {
-        let entries = fs::read_dir(self.folder).into_iter().flatten().flatten();
-        let mut names = entries.map(|entry| entry.file_name().to_string_lossy().to_lowercase());
-        names.any(|name| name.starts_with("bcm2") && name.ends_with(".dtb"))
+    /// Refuses a folder from which this Pi could not boot.
+    fn check_boot_files(&self, pi: &RaspberryPi) -> Result<()> {
+        let shown = self.folder.display();
+        let entries = fs::read_dir(self.folder).blame_input(format_args!("cannot open {shown}"))?;
+        let names =
+            entries.flatten().map(|entry| entry.file_name().to_string_lossy().to_lowercase());
+        let trees: Vec<_> =
+            names.filter(|name| name.starts_with("bcm2") && name.ends_with(".dtb")).collect();
+        if read(&self.path(CONFIG))?.is_none() || trees.is_empty() {
+            return Err(Error::Input(format!(
+                "{shown} is not a Pi's boot partition, which holds {CONFIG} and bcm2*.dtb; write Raspberry Pi OS to the card first"
+            )));
+        }
+        if !pi.trees.is_empty()
+            && !pi.trees.iter().any(|start| trees.iter().any(|name| name.starts_with(start)))
+        {
+            return Err(Error::Input(format!(
+                "{shown} lacks this board's device tree, {}*.dtb; check --board, or write a newer Raspberry Pi OS",
+                pi.trees[0]
+            )));
+        }
+        let overlays =
+            pi.config.iter().filter_map(|line| line.strip_prefix("dtoverlay=")?.split(',').next());
+        for overlay in overlays
+            .map(|name| format!("overlays/{name}.dtbo"))
+            .filter(|name| !self.path(name).exists())
+        {
+            log::warn!("{shown} lacks {overlay}, so the Pi will boot without it");
+        }
+        Ok(())
     }
 
-    pub fn flash(&self, image: &[u8], settings: &[String]) -> Result<()> {
+    pub fn flash(&self, image: &[u8], pi: &RaspberryPi) -> Result<()> {
+        self.check_boot_files(pi)?;
         if !self.is_flashed()? {
             [CONFIG, IMAGE].into_iter().try_for_each(|name| self.back_up(name))?;
         }
         let config = format!(
             "{HEADING} `barebench flash --sd FOLDER --restore` undoes it.\n{}\nkernel={IMAGE}\n",
-            settings.join("\n")
+            pi.config.join("\n")
         );
         self.write(&[(self.path(CONFIG), config.as_bytes()), (self.path(IMAGE), image)])
     }
@@ -51,6 +79,12 @@ impl<'a> Card<'a> {
             return Err(Error::Input(format!(
                 "nothing to restore: barebench did not write {}",
                 self.path(CONFIG).display()
+            )));
+        }
+        if read(&self.backup(CONFIG))?.is_none() {
+            return Err(Error::Input(format!(
+                "cannot restore: the backup {} is gone, so nothing was changed; copy {CONFIG} from the system's image",
+                self.backup(CONFIG).display()
             )));
         }
         for name in [IMAGE, CONFIG] {

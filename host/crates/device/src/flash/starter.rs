@@ -4,6 +4,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use types::error::{Error, Result};
+use types::say;
 
 use super::ymodem::Progress;
 use super::{power, uboot};
@@ -51,9 +52,7 @@ impl Starter {
         }
         let link = self.port.open()?;
         let (name, patience) = (&self.port.name, self.boot_timeout.unwrap_or(BOOT_UNAIDED));
-        eprintln!(
-            "{name}: waiting {patience:?} for barebench or U-Boot; reset the board if need be"
-        );
+        say!("{name}: waiting {patience:?} for barebench or U-Boot; reset the board if need be");
         self.wait(Some(link), patience, progress)
     }
 

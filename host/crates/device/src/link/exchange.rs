@@ -1,12 +1,14 @@
 //! A request and its answer, over a line that may damage either.
 //!
-//! On any sign of damage the host sends a reminder under the request's sequence number. The
+//! On any sign of damage the host sends a reminder, which for a batch is its ticket alone. The
 //! firmware repeats its answer if it has served the request, and rejects the reminder if not, so
 //! the host learns which was lost without waiting for a timeout.
 
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use shared::frame::Kind;
+use shared::session::Ticket;
 use types::error::{Error, Result};
 
 use super::frames::{Heard, Link};
@@ -50,7 +52,8 @@ impl Link {
     pub fn carries_test_frame(&mut self, patience: Duration) -> Result<bool> {
         let payload: Vec<_> = (0..=u8::MAX).rev().cycle().take(1024).collect();
         self.next_sequence();
-        self.send(Kind::Batch, &payload)?;
+        let ticket = encoded(&self.next_ticket());
+        self.send(Kind::Batch, &[&ticket[..], &payload].concat())?;
         let deadline = Instant::now() + patience + self.line_time(payload.len());
         loop {
             match self.listen(deadline)? {
@@ -62,6 +65,12 @@ impl Link {
         }
     }
 
+    fn next_ticket(&mut self) -> Ticket {
+        let ticket = self.ticket.as_mut().expect("a batch follows a greeting");
+        ticket.number += 1;
+        *ticket
+    }
+
     /// Sends a request once. `None` if the line damaged it, or its answer twice.
     pub fn attempt(
         &mut self,
@@ -71,9 +80,17 @@ impl Link {
         patience: Duration,
     ) -> Result<Option<Vec<u8>>> {
         self.next_sequence();
-        self.send(request, payload)?;
-        // Only a batch is known by its number alone. Other requests are short, and safe to repeat.
-        let reminder = if request == Kind::Batch { &[] } else { payload };
+        // Other requests are short, and safe to repeat.
+        let (whole, reminder, receipt) = match (request == Kind::Batch).then(|| self.next_ticket())
+        {
+            Some(ticket) => (
+                [&encoded(&ticket), payload].concat(),
+                encoded(&ticket),
+                encoded(&ticket.receipt(payload)),
+            ),
+            None => (payload.to_vec(), payload.to_vec(), Vec::new()),
+        };
+        self.send(request, &whole)?;
         let sent = Instant::now() + self.line_time(payload.len());
         let first_pause = patience / PAUSES_IN_PATIENCE + self.line_time(reminder.len());
         let (mut give_up, mut pause) = (sent + patience, first_pause);
@@ -93,7 +110,13 @@ impl Link {
                         continue;
                     }
                     Kind::Rejected => return Ok(None),
-                    _ if kind == answer => return Ok(Some(payload)),
+                    Kind::Taken if payload == reminder => {
+                        let cause = "another host, or another port to the same board, has taken it";
+                        return Err(Error::Taken(format!("{} is in use: {cause}", self.name)));
+                    }
+                    _ if kind == answer && payload.starts_with(&receipt) => {
+                        return Ok(Some(payload[receipt.len()..].to_vec()));
+                    }
                     _ => continue,
                 },
                 Heard::Frame { kind: Kind::Booted, .. } => {
@@ -121,7 +144,11 @@ impl Link {
                 }
             }
             is_reminded = true;
-            self.send(request, reminder)?;
+            self.send(request, &reminder)?;
         }
     }
+}
+
+pub(super) fn encoded(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("a vector grows")
 }

@@ -6,6 +6,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use shared::frame::{Damaged, Frame, Kind, Receiver, encoded_bytes};
+use shared::session::{Nonce, Ticket};
 use types::error::{Error, Result};
 
 use super::line::{self, Line};
@@ -28,6 +29,11 @@ pub struct Link {
     /// The last bytes to arrive, which before the greeting are a bootloader's text.
     pub(super) console: Vec<u8>,
     pub(super) sequence: u8,
+    /// That of the last batch. `None` until the board is claimed.
+    pub(super) ticket: Option<Ticket>,
+    pub(super) boot: Nonce,
+    /// A panic heard before the claim, which may be only the console's history.
+    pub(super) panic: Option<Error>,
     /// Unknown until the greeting, and log messages wait for it.
     pub(super) build_id: Option<[u8; 8]>,
     pub(super) logs: Vec<Vec<u8>>,
@@ -51,6 +57,9 @@ impl Link {
             unread: VecDeque::new(),
             console: Vec::new(),
             sequence: 0,
+            ticket: None,
+            boot: Nonce::default(),
+            panic: None,
             build_id: None,
             logs: Vec::new(),
             traffic: Traffic::default(),
@@ -82,7 +91,11 @@ impl Link {
     /// Sends bytes as they are, with no frame round them.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.traffic.bytes_sent += bytes.len() as u64;
-        self.line.send(bytes).map_err(|cause| self.broken(cause))
+        self.line.send(bytes).map_err(|cause| {
+            // A server that has hung up may have said why.
+            self.console.extend(self.line.receive(Duration::ZERO).unwrap_or_default());
+            self.broken(cause)
+        })
     }
 
     /// The next byte as it is, unless `deadline` passes first.
@@ -99,7 +112,8 @@ impl Link {
     }
 
     fn broken(&self, cause: io::Error) -> Error {
-        line::refusal(&self.name, &self.console).unwrap_or_else(|| self.error(cause))
+        let refusal = line::refusal(&self.name, &self.console);
+        refusal.or(self.panic.clone()).unwrap_or_else(|| self.error(cause))
     }
 
     /// Skips 0, which the firmware uses for what answers no request.
@@ -133,7 +147,11 @@ impl Link {
             match kind {
                 Kind::Panic => {
                     let text = types::text::printable(&String::from_utf8_lossy(&payload));
-                    return Err(self.error(format!("the firmware panicked: {text}")));
+                    let panic = self.error(format!("the firmware panicked: {text}"));
+                    if self.ticket.is_some() {
+                        return Err(panic);
+                    }
+                    self.panic = Some(panic);
                 }
                 Kind::Log => self.logs.push(payload),
                 _ => return Ok(Heard::Frame { kind, sequence, payload }),

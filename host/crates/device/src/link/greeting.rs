@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use shared::frame::Kind;
 use shared::handshake::{CoreIdentity, Greeting, PROTOCOL_VERSION};
+use shared::session::{Claim, Claimed, Nonce, Ticket};
 use types::error::{Blame, Error, Result};
 
 use super::frames::{Heard, Link};
@@ -22,59 +23,108 @@ impl Link {
         self.build_id
     }
 
-    /// Calls until firmware that speaks our protocol answers.
-    pub fn greet(&mut self, patience: Duration) -> Result<CoreIdentity> {
-        let (Greeting { protocol_version, .. }, identity) =
-            self.call(patience)?.ok_or_else(|| self.unanswered())?;
-        if protocol_version != PROTOCOL_VERSION {
-            return Err(self.error(format!(
-                "the firmware speaks protocol {protocol_version} and this barebench speaks \
-                 {PROTOCOL_VERSION}; replace it with `barebench flash`"
-            )));
-        }
-        postcard::from_bytes(&identity).blame_target(self.malformed())
+    /// Differs after each reset of the board, and between boards.
+    pub fn boot(&self) -> Nonce {
+        self.boot
     }
 
-    /// Calls until firmware of any version answers, skipping boot text and whatever an earlier
-    /// host left. Gives its greeting and what follows that.
-    pub fn call(&mut self, patience: Duration) -> Result<Option<(Greeting, Vec<u8>)>> {
+    /// Calls until firmware that speaks our protocol answers, and claims it. Whatever the console
+    /// replays of its history comes before the answer to the claim, and is skipped.
+    pub fn greet(&mut self, patience: Duration) -> Result<CoreIdentity> {
+        let mut version = self.call(patience)?.ok_or_else(|| self.unanswered())?.protocol_version;
+        let mut session = Nonce::default();
+        getrandom::fill(&mut session).blame_target("cannot draw a random number")?;
+        let claim =
+            postcard::to_stdvec(&Claim { session, core: self.core }).expect("a vector grows");
+        self.next_sequence();
+        // The greeting may have been an old one, so even firmware of another version is asked.
+        let claimed =
+            self.repeat(Kind::Claim, &claim, patience, |kind, _, payload| match kind {
+                Kind::Greeting => {
+                    version = postcard::from_bytes(payload)
+                        .map_or(version, |it: Greeting| it.protocol_version);
+                    None
+                }
+                Kind::Claimed => {
+                    postcard::from_bytes(payload).ok().filter(|it: &Claimed| it.session == session)
+                }
+                _ => None,
+            })?;
+        version = claimed.as_ref().map_or(version, |it| it.greeting.protocol_version);
+        if version != PROTOCOL_VERSION {
+            return Err(self.error(format!(
+                "the firmware speaks protocol {version} and this barebench speaks \
+             {PROTOCOL_VERSION}; replace it with `barebench flash`"
+            )));
+        }
+        let silence =
+            || self.panic.clone().unwrap_or_else(|| self.error("the board stopped answering"));
+        let Claimed { boot, greeting, identity, .. } = claimed.ok_or_else(silence)?;
+        (self.ticket, self.boot, self.panic) = (Some(Ticket { session, number: 0 }), boot, None);
+        self.build_id = Some(greeting.build_id);
+        log::info!("{}: firmware build {}", self.name, hex::encode(greeting.build_id));
+        self.forward_logs();
+        Ok(identity)
+    }
+
+    /// Calls until firmware of any version answers, skipping boot text. Unlike a claim, a call holds
+    /// no random bytes, so it is safe to send to a bootloader.
+    pub fn call(&mut self, patience: Duration) -> Result<Option<Greeting>> {
         match self.build_id {
             Some(_) => self.next_sequence(),
             None => self.sequence = FIRST_CALL,
         }
+        self.ticket = None;
         let hello = self.core.map(|core| postcard::to_stdvec(&core).expect("a vector grows"));
+        let own = self.sequence;
+        let greeting = self.repeat(
+            Kind::Hello,
+            &hello.unwrap_or_default(),
+            patience,
+            |kind, sequence, payload| {
+                postcard::from_bytes::<Greeting>(payload)
+                    .ok()
+                    .filter(|_| kind == Kind::Greeting && sequence == own)
+            },
+        )?;
+        self.build_id = greeting.map(|greeting| greeting.build_id).or(self.build_id);
+        Ok(greeting)
+    }
+
+    /// Sends a request at intervals, until `accept` makes something of a frame.
+    fn repeat<T>(
+        &mut self,
+        request: Kind,
+        payload: &[u8],
+        patience: Duration,
+        mut accept: impl FnMut(Kind, u8, &[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
         let mut give_up = Instant::now() + patience;
-        let mut next_hello = Instant::now();
+        let mut next = Instant::now();
         while Instant::now() < give_up {
-            if Instant::now() >= next_hello {
-                self.send(Kind::Hello, hello.as_deref().unwrap_or_default())?;
-                next_hello = Instant::now() + HELLO_INTERVAL.max(patience / 10);
+            if Instant::now() >= next {
+                self.send(request, payload)?;
+                next = Instant::now() + HELLO_INTERVAL.max(patience / 10);
             }
-            match self.listen(next_hello.min(give_up))? {
-                Heard::Frame { kind: Kind::Greeting, sequence, payload }
-                    if sequence == self.sequence =>
-                {
-                    let (greeting, rest) = postcard::take_from_bytes::<Greeting>(&payload)
-                        .blame_target(self.malformed())?;
-                    log::info!("{}: firmware build {}", self.name, hex::encode(greeting.build_id));
-                    self.build_id = Some(greeting.build_id);
-                    self.forward_logs();
-                    return Ok(Some((greeting, rest.to_vec())));
-                }
-                Heard::Frame { kind: Kind::Booted, .. } => next_hello = Instant::now(),
+            match self.listen(next.min(give_up))? {
+                Heard::Frame { kind: Kind::Booted, .. } => next = Instant::now(),
                 Heard::Frame { kind: Kind::Busy, .. } => give_up = Instant::now() + patience,
-                _ => {}
+                Heard::Frame { kind, sequence, payload } => {
+                    if let Some(answer) = accept(kind, sequence, &payload) {
+                        return Ok(Some(answer));
+                    }
+                }
+                Heard::Damage | Heard::Nothing => {}
             }
         }
         Ok(None)
     }
 
-    fn malformed(&self) -> String {
-        format!("{}: the greeting is malformed", self.name)
-    }
-
     /// Why a call may have gone unanswered, going by what did arrive.
     pub fn unanswered(&self) -> Error {
+        if let Some(panic) = &self.panic {
+            return panic.clone();
+        }
         let is_text = |byte: &&u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
         let printable = self.console.iter().filter(is_text).count();
         self.error(if self.console.is_empty() {

@@ -83,7 +83,8 @@ impl Port {
 
     fn open_device(&self, doing: &str) -> Result<Box<dyn serialport::SerialPort>> {
         use serialport::ErrorKind::{Io, NoDevice};
-        serialport::new(&self.name, self.baud).open().map_err(|cause| {
+        // A USB probe that speaks CDC-ACM may pass nothing on until DTR is raised.
+        serialport::new(&self.name, self.baud).dtr_on_open(true).open().map_err(|cause| {
             let advice = match cause.kind() {
                 // How `serialport` reports a device that is locked or held exclusively.
                 NoDevice if cfg!(unix) => return in_use(&self.name, "another program"),

@@ -21,8 +21,8 @@ const SUPPRESS_GO_AHEAD: u8 = 3;
 const COM_PORT: u8 = 44;
 
 const SET_BAUD_RATE: u8 = 1;
-/// Each command and its value: eight bits, no parity, one stop bit, no flow control.
-const LINE_SETTINGS: [[u8; 2]; 4] = [[2, 8], [3, 1], [4, 1], [5, 1]];
+/// Each command and its value: eight bits, no parity, one stop bit, no flow control, DTR on.
+const LINE_SETTINGS: [[u8; 2]; 5] = [[2, 8], [3, 1], [4, 1], [5, 1], [5, 8]];
 const REQUESTS: [[u8; 2]; 3] = [[WILL, BINARY], [DO, BINARY], [WILL, COM_PORT]];
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -68,8 +68,8 @@ impl<L: Line> Telnet<L> {
         }
         let baud = [&[SET_BAUD_RATE][..], &self.baud.to_be_bytes()].concat();
         for setting in [&baud[..]].into_iter().chain(LINE_SETTINGS.iter().map(|pair| &pair[..])) {
-            self.line
-                .send(&[&[IAC, BEGIN, COM_PORT], &escape(setting)[..], &[IAC, END]].concat())?;
+            let command = [&[IAC, BEGIN, COM_PORT], &escape(setting)[..], &[IAC, END]].concat();
+            self.line.send(&command).inspect_err(|_| drop(self.take_in(Duration::ZERO)))?;
         }
         Ok(())
     }

@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::Link;
+use super::exchange::encoded;
 use super::greeting::FIRST_CALL;
 use super::line::Line;
 use super::telnet::Telnet;
 use shared::frame::{Frame, Kind};
+use shared::session::Ticket;
 use std::io;
 use std::time::Duration;
 use types::error::{Error, Result};
@@ -41,31 +43,60 @@ fn frame(kind: Kind, sequence: u8, payload: &[u8]) -> Vec<u8> {
     Frame { kind, sequence, payload }.encode(&mut [0; 64]).to_vec()
 }
 
+const SESSION: [u8; 8] = *b"our host";
+
+/// The reply to our batch of that number.
+fn reports(number: u8, counts: &[u8]) -> Vec<u8> {
+    let receipt = Ticket { session: SESSION, number: number.into() }.receipt(&[7; 100]);
+    frame(Kind::Reports, number, &[&encoded(&receipt), counts].concat())
+}
+
 /// What a batch comes to, and the length of each frame that was sent for it.
 fn exchange(replies: &[Vec<u8>]) -> (Result<Vec<u8>>, Vec<usize>) {
     let script = Script { replies: replies.to_vec().into(), ..Script::default() };
     let sent = script.sent.clone();
     let mut link = Link::new(Box::new(script), "port", 1_000_000);
+    link.ticket = Some(Ticket { session: SESSION, number: 0 });
     let answer = link.exchange(Kind::Batch, &[7; 100], Kind::Reports, PATIENCE);
     (answer, sent.lock().unwrap().iter().map(Vec::len).collect())
 }
 
 #[test]
 fn a_damaged_or_unfinished_answer_costs_only_a_reminder() {
-    let sound = frame(Kind::Reports, 1, b"counts");
+    let sound = reports(1, b"counts");
     let (mut flipped, unfinished) = (sound.clone(), sound[..sound.len() - 1].to_vec());
     flipped[5] ^= 0x40;
     for first in [flipped, unfinished, Vec::new()] {
-        assert_eq!(exchange(&[first, sound.clone()]), (Ok(b"counts".to_vec()), vec![110, 10]));
+        assert_eq!(exchange(&[first, sound.clone()]), (Ok(b"counts".to_vec()), vec![119, 19]));
     }
 }
 
 #[test]
 fn a_damaged_request_is_sent_again_and_a_stale_answer_is_ignored() {
     let split_in_two = frame(Kind::Rejected, 0, &[]).repeat(2);
-    let late_then_right = [frame(Kind::Reports, 1, b"old"), frame(Kind::Reports, 2, b"new")];
+    let late_then_right = [reports(1, b"old"), reports(2, b"new")];
     let replies = [split_in_two, frame(Kind::Rejected, 1, &[]), late_then_right.concat()];
-    assert_eq!(exchange(&replies), (Ok(b"new".to_vec()), vec![110, 10, 110]));
+    assert_eq!(exchange(&replies), (Ok(b"new".to_vec()), vec![119, 19, 119]));
+}
+
+#[test]
+fn a_reply_with_our_sequence_number_is_ignored_unless_it_names_our_session_and_jobs() {
+    let reply = |session, jobs| {
+        frame(
+            Kind::Reports,
+            1,
+            &[&encoded(&Ticket { session, number: 1 }.receipt(jobs))[..], b"wrong"].concat(),
+        )
+    };
+    let taken = |session| frame(Kind::Taken, 1, &encoded(&Ticket { session, number: 1 }));
+    let heard = [
+        reply(*b"stranger", &[7; 100]),
+        reply(SESSION, &[8; 100]),
+        taken(*b"stranger"),
+        reports(1, b"ours"),
+    ];
+    assert_eq!(exchange(&[heard.concat()]).0, Ok(b"ours".to_vec()));
+    assert!(matches!(exchange(&[taken(SESSION)]).0, Err(Error::Taken(_))));
 }
 
 #[test]
@@ -114,6 +145,7 @@ fn telnet_sets_the_line_up_and_carries_every_byte() {
     assert_eq!(received, [13, 0, 255, 9]);
     let sent = sent.lock().unwrap();
     assert_eq!(sent[3], [255, 252, 24]);
+    assert!(sent.contains(&vec![255, 250, 44, 5, 8, 255, 240]), "DTR is raised");
     assert_eq!(sent[4], [255, 250, 44, 1, 0, 1, 255, 255, 0, 255, 240]);
     assert_eq!(sent.last().unwrap(), &[1, 255, 255, 13]);
 }

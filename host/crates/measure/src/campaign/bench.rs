@@ -7,7 +7,9 @@ use codegen::isa;
 use codegen::plan::Sizing;
 use device::target::{GROUP, Target};
 use results::analyse::Observation;
+use results::analyse::Worth;
 use results::store::Store;
+use types::description::TargetDescription;
 use types::error::Result;
 use types::experiment::InstructionSet;
 use types::identity::Identity;
@@ -24,6 +26,10 @@ pub struct Bench {
     pub target: Box<dyn Target>,
     pub store: Store,
     pub sizing: Sizing,
+    /// Whether what earlier commands measured is run once more.
+    again: bool,
+    /// What this command has run, and so will not run twice.
+    fresh: HashSet<Key>,
 }
 
 /// What the user asks of every run.
@@ -33,12 +39,17 @@ pub struct RunChoices {
     pub vector_bits: Option<u16>,
     pub repeats: Option<u8>,
     pub iterations: Option<u32>,
+    pub again: bool,
 }
 
 impl Bench {
+    pub fn new(target: Box<dyn Target>, store: Store, sizing: Sizing) -> Bench {
+        Bench { target, store, sizing, again: false, fresh: HashSet::new() }
+    }
+
     /// Opens the campaign in `file`, or one in memory.
     pub fn open(
-        target: Box<dyn Target>,
+        mut target: Box<dyn Target>,
         set: InstructionSet,
         choices: &RunChoices,
         file: Option<&Path>,
@@ -49,10 +60,25 @@ impl Bench {
         sizing.repeats = choices.repeats.or(sizing.repeats);
         sizing.iterations = choices.iterations.or(sizing.iterations);
         let store = match file {
-            Some(path) => Store::resume(path, identity)?,
+            Some(path) => resume(path, identity, target.description())?,
             None => Store::in_memory(identity)?,
         };
-        Ok(Bench { target, store, sizing })
+        if let Some(suspects) = target.suspects() {
+            *suspects = store.get(Suspects::KIND)?.unwrap_or_default();
+            suspects.reprieve();
+        }
+        Ok(Bench { again: choices.again, ..Bench::new(target, store, sizing) })
+    }
+
+    /// Opens a campaign beside the bench's own, for results from the same target.
+    pub fn other_campaign(&self, path: &Path) -> Result<Store> {
+        resume(path, self.store.identity.clone(), self.target.description())
+    }
+
+    fn is_settled(&self, key: Key) -> Result<bool> {
+        let is_final = |worth: Worth| worth.is_final(self.store.identity.timing);
+        Ok(self.fresh.contains(&key)
+            || (!self.again && self.store.worth(key)?.is_some_and(is_final)))
     }
 
     /// Makes sure that the store has an outcome for each of `trials`. `saving` is called inside
@@ -65,7 +91,7 @@ impl Bench {
         let mut awaited = HashSet::new();
         let mut queue = VecDeque::new();
         for &trial in trials {
-            if !self.store.is_settled(trial.key)? && awaited.insert(trial.key) {
+            if !self.is_settled(trial.key)? && awaited.insert(trial.key) {
                 queue.push_back((trial, 1));
             }
         }
@@ -78,9 +104,7 @@ impl Bench {
         let (mut last_yardstick, mut position) = (None, 0);
         // A one-cycle chain leads each group, to show a disturbance that outlasts the repeats.
         let is_yardstick = |position: usize| is_noisy && position.is_multiple_of(GROUP);
-        if let Some(suspects) = self.target.suspects() {
-            *suspects = self.store.get(Suspects::KIND)?.unwrap_or_default();
-        }
+        let mut outdone = 0;
         while !queue.is_empty() {
             let mut waiting = queue.iter().map(|(trial, _)| &trial.experiment).peekable();
             let offered = (position..).map_while(|position| match waiting.peek() {
@@ -100,18 +124,20 @@ impl Bench {
                     position += 1;
                     if is_yardstick(position - 1) {
                         last_yardstick = Some(
-                            observe(&yardstick, outcome, None)
+                            self.store
+                                .observe(&yardstick, outcome, None)
                                 .read(timing)
                                 .map_or(0.0, |r| r.cycles),
                         );
                         continue;
                     }
                     let Some((trial, attempt)) = queue.pop_front() else { break };
-                    let observation = observe(trial, outcome, last_yardstick);
+                    let observation = self.store.observe(trial, outcome, last_yardstick);
                     if is_noisy && attempt < ATTEMPTS && is_doubtful(&observation, timing) {
                         queue.push_back((trial, attempt + 1));
                     } else {
-                        self.store.save(trial, &observation.outcome, last_yardstick)?;
+                        outdone += usize::from(!self.store.save(trial, &observation)?);
+                        self.fresh.insert(trial.key);
                         awaited.remove(&trial.key);
                     }
                 }
@@ -120,6 +146,11 @@ impl Bench {
             if is_all_answered {
                 position = 0;
             }
+        }
+        if outdone > 0 {
+            log::warn!(
+                "{outdone} experiments went worse than before, so the campaign keeps their earlier counts"
+            );
         }
         Ok(())
     }
@@ -130,13 +161,10 @@ impl Bench {
     }
 }
 
-fn observe(trial: &Trial, outcome: Outcome, yardstick: Option<f64>) -> Observation {
-    Observation {
-        experiment: trial.experiment.clone(),
-        expected: trial.expected,
-        outcome,
-        yardstick,
-    }
+fn resume(path: &Path, identity: Identity, target: &TargetDescription) -> Result<Store> {
+    let store = Store::resume(path, identity)?;
+    target.llvm_model.iter().try_for_each(|(_, build)| store.use_llvm_build(*build))?;
+    Ok(store)
 }
 
 fn is_doubtful(observation: &Observation, timing: Timing) -> bool {

@@ -6,11 +6,14 @@ mod noise_tests;
 #[cfg(test)]
 mod resume_tests;
 
+use std::collections::BTreeSet;
+
 use codegen::isa;
 use codegen::options::Options;
 use codegen::plan::Planner;
 use results::store::Selection;
 use types::error::{Error, Result};
+use types::events;
 use types::form::Form;
 use types::identity::Identity;
 use types::recipe::FormRecipe;
@@ -46,6 +49,15 @@ impl Bench {
         Identity::of(target, self.store.identity.isa, vector_bits).map(drop)
     }
 
+    /// What is asked of each form beyond the usual.
+    fn flags(&self, options: &Options) -> BTreeSet<String> {
+        let switches = [(options.values, "--values"), (options.dit, "--dit")];
+        let switches =
+            switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let asked = self.sizing.events.iter().filter(|event| !events::WATCHED.contains(event));
+        switches.chain(asked.map(|&event| format!("--events {}", events::name(event)))).collect()
+    }
+
     /// Gives a result for each form. `progress` hears how many more forms are done.
     pub fn measure(
         &mut self,
@@ -53,7 +65,11 @@ impl Bench {
         planner: &Planner,
         mut progress: impl FnMut(usize),
     ) -> Result<Vec<FormResult>> {
-        self.store.put(&Selection::of(forms.iter().map(|form| form.opcode.clone()).collect()))?;
+        let flags = self.flags(&planner.options);
+        self.store.put(&Selection::of(
+            forms.iter().map(|form| form.opcode.clone()).collect(),
+            flags.clone(),
+        ))?;
         let mut results = Vec::with_capacity(forms.len());
         for forms in forms.chunks(FORMS_AT_ONCE) {
             let plans: Vec<_> = forms.iter().map(|form| planner.plan(form)).collect();
@@ -65,8 +81,10 @@ impl Bench {
                     plan.trials.iter().all(|trial| !awaited.contains(&trial.key))
                 }) {
                     let earlier = store.get::<FormRecipe>(&plan.recipe.opcode)?;
-                    let mut recipe = plan.recipe.clone();
-                    earlier.iter().cloned().for_each(|earlier| recipe.keep_from(earlier));
+                    let mut recipe = FormRecipe { flags: flags.clone(), ..plan.recipe.clone() };
+                    if let Some(earlier) = earlier.clone() {
+                        recipe = store.better_recipe(recipe, earlier)?;
+                    }
                     if earlier.as_ref() != Some(&recipe) {
                         store.put(&recipe)?;
                     }

@@ -126,7 +126,7 @@ fn measure(truth: &Truth, catalog: &Catalog, noise: Noise, seed: u64) -> Vec<For
         runs: random.u32(..12_566),
         random,
     });
-    let mut bench = Bench { target, store, sizing };
+    let mut bench = Bench::new(target, store, sizing);
     let planner = bench.planner(Options::default());
     bench.measure(&catalog.select(&FORMS.map(str::to_owned)).unwrap(), &planner, |_| ()).unwrap()
 }

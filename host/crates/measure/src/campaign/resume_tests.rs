@@ -4,6 +4,7 @@ use codegen::isa;
 use codegen::plan::Sizing;
 use device::board::LinkOptions;
 use device::farm::{Farm, Station};
+use device::target::Member;
 use device::target::Target;
 use device::traffic::Traffic;
 use types::description::TargetDescription;
@@ -14,8 +15,8 @@ use types::outcome::Outcome;
 use super::{Bench, RunChoices};
 use crate::connect;
 
-/// A board that is lost whenever it is given an experiment of 20 iterations.
-struct Frail(TargetDescription);
+/// A board that is lost whenever it is given an experiment of 20, 30 or 40 iterations.
+struct Frail(TargetDescription, [u8; 8]);
 
 impl Target for Frail {
     fn description(&self) -> &TargetDescription {
@@ -23,7 +24,7 @@ impl Target for Frail {
     }
 
     fn run_some(&mut self, experiments: &[&Experiment]) -> Result<Vec<Outcome>> {
-        match experiments.iter().any(|it| it.iterations == 20) {
+        match experiments.iter().any(|it| [20, 30, 40].contains(&it.iterations)) {
             true => Err(Error::Target("port: the board stopped answering".to_owned())),
             false => Ok(vec![Outcome::Unmodelled(String::new()); experiments.len()]),
         }
@@ -31,6 +32,16 @@ impl Target for Frail {
 
     fn traffic(&self) -> Traffic {
         Traffic::default()
+    }
+}
+
+impl Member for Frail {
+    fn boot(&self) -> [u8; 8] {
+        self.1
+    }
+
+    fn passes_control(&mut self, _: usize) -> Result<bool> {
+        Ok(true)
     }
 }
 
@@ -43,13 +54,19 @@ fn a_campaign_resumed_by_hand_gets_past_the_experiment_that_hangs_the_board() {
     let folder = tempfile::tempdir().unwrap();
     let resume = || {
         let gone = || Err(Error::Target("port: it did not come back".to_owned()));
-        let station =
-            Station::new("port", Box::new(Frail(real.description().clone())), Box::new(gone));
+        let station = Station::new(
+            "port",
+            Box::new(Frail(real.description().clone(), fastrand::u64(..).to_le_bytes())),
+            Box::new(gone),
+        );
         let (farm, file) = (Box::new(Farm::new(vec![station])?), folder.path().join("campaign"));
         let mut bench = Bench::open(farm, Default::default(), &RunChoices::default(), Some(&file))?;
         bench.run(&trials.iter().collect::<Vec<_>>(), |_, _| Ok(()))?;
         bench.store.observation(trials[20].key)
     };
-    assert!((0..3).all(|_| resume().is_err()));
-    assert!(matches!(resume().unwrap().outcome, Outcome::Hung(_)));
+    // One fall for the batch and three for each; then each resume gives each verdict one more run.
+    for falls in [10, 3] {
+        assert!((0..falls).all(|_| resume().is_err()));
+        assert!(matches!(resume().unwrap().outcome, Outcome::Hung(_)));
+    }
 }

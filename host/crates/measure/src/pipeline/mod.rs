@@ -95,7 +95,7 @@ pub fn infer(
     pipeline.pipes = uses.flat_map(|used| &used.pipes).max().map_or(0, |last| last + 1);
     explain_gaps(&mut pipeline);
     pipeline.warnings.extend(runner.warnings());
-    bench.store.transaction(|| bench.store.put(&pipeline))?;
+    bench.store.fulfil(&pipeline)?;
     Ok(pipeline)
 }
 

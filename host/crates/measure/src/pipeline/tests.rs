@@ -64,7 +64,7 @@ fn a_noisy_chip_gives_the_same_pipes_shows_its_fusion_and_warns() {
     let store = Store::in_memory(Identity::of(&description, set, None).unwrap()).unwrap();
     let sizing = Sizing::for_target(&description);
     let (model, random) = (Model::new(CPU, set).unwrap(), fastrand::Rng::with_seed(7));
-    let mut bench = Bench { target: Box::new(Chip { model, description, random }), store, sizing };
+    let mut bench = Bench::new(Box::new(Chip { model, description, random }), store, sizing);
     let (catalog, planner) = (Catalog::built_in(set).unwrap(), bench.planner(Options::default()));
     let names = ["ADDXri", "ADRP", "LDRXui", "LDRXpost", "FADDDrr", "FDIVDrr", "AESErr", "AESMCrr"];
     let forms = catalog.select(&names.map(str::to_owned)).unwrap();

@@ -24,7 +24,7 @@ const SLOW_INSTRUCTION_CYCLES: u64 = 16;
 
 impl Bench {
     /// Runs `snippet`, and reports the events in `shown` beside its cycles. It joins `campaign`,
-    /// in place of any snippet of its name.
+    /// in place of any snippet of its name but a better run of the same code.
     pub fn time_snippet(
         &mut self,
         snippet: &Snippet,
@@ -37,12 +37,30 @@ impl Bench {
                     .to_owned(),
             ));
         }
+        // The first fill is ours, and covers whatever memory there is.
+        let mut fills = snippet.program.fills.iter().skip(1);
+        let room = shared::cortex_m::DATA_BYTES;
+        if self.target.description().conditions.is_some()
+            && fills.any(|fill| fill.offset.saturating_add(fill.bytes) > room)
+        {
+            return Err(Error::Input(format!(
+                "a fill goes past the {room} bytes of data that a Cortex-M has"
+            )));
+        }
+        let name = snippet.name.clone().unwrap_or_default();
+        let earlier: Option<SnippetRecord> =
+            campaign.map_or(Ok(None), |campaign| campaign.get(&name))?;
+        let mut shown = shown.to_vec();
+        for &event in earlier.iter().flat_map(|earlier| &earlier.shown) {
+            shown.extend((!shown.contains(&event)).then_some(event));
+            self.sizing.also_count(&[event]);
+        }
         let trial = self.size(&snippet.program)?;
         let observation = self.observe(&trial)?;
         let record = SnippetRecord {
-            name: snippet.name.clone().unwrap_or_default(),
+            name,
             experiment: trial.key,
-            shown: shown.to_vec(),
+            shown,
             fault: match &observation.outcome {
                 Outcome::Fault(fault) => Some(snippet.describe(fault)),
                 _ => None,
@@ -51,8 +69,12 @@ impl Bench {
         };
         if let Some(campaign) = campaign {
             campaign.transaction(|| {
-                campaign.save(&trial, &observation.outcome, observation.yardstick)?;
-                campaign.put(&record)
+                let is_kept = campaign.save(&trial, &campaign.observe(&trial, observation.outcome.clone(), observation.yardstick))?;
+let is_outdone = earlier.map_or(Ok(false), |earlier| campaign.is_better_snippet(&record, &earlier))?;
+if is_outdone || !is_kept {
+    log::warn!("this run went worse than the last, so the campaign keeps the earlier counts");
+}
+if is_outdone { Ok(()) } else { campaign.put(&record) }
             })?;
         }
         let result = SnippetResult::of(&record, &observation, &self.store.identity);

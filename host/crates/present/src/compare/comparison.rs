@@ -6,6 +6,7 @@ use results::store::Store;
 use serde::Serialize;
 use types::error::Result;
 use types::result::{Kind, Status, rounded};
+use types::snippet::without_folders;
 
 use super::difference::Difference;
 use super::group;
@@ -24,6 +25,9 @@ pub struct Comparison {
     pub snippets: Vec<SnippetPair>,
     /// How many of the first side's figures the other lacks, for each reason.
     pub uncompared: BTreeMap<String, usize>,
+    /// Those of either side's results.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -44,8 +48,20 @@ pub enum Against {
 
 impl Comparison {
     pub fn of(own: &Side, other: &Side, against: Against, tolerance: Tolerance) -> Comparison {
-        let (own, other) = (own.findings(), other.findings());
-        let mut comparison = Comparison::default();
+        let core =
+            |side: &Side| (side.identity.cpu.clone(), side.identity.timing, side.identity.isa);
+        // Another core may lack a form, or the means to time it. The same core has no such excuse.
+        let must_match = |item: &Item| {
+            against == Against::Campaign && (item.snippet.is_some() || core(own) == core(other))
+        };
+        let is_cut_short = other.identity.unfinished.is_some();
+        let (own, mut other) = (own.findings(), other.findings());
+        pair_moved_snippets(&own, &mut other);
+        let mut comparison =
+            Comparison { warnings: warnings("first", &own), ..Comparison::default() };
+        if against == Against::Campaign {
+            comparison.warnings.extend(warnings("second", &other));
+        }
         let (mut items, mut error_sum) = (Vec::new(), 0.0);
         for (item, findings) in &own {
             let counterpart = other.get(item);
@@ -57,10 +73,35 @@ impl Comparison {
                 continue;
             }
             for figure in &findings.figures {
-                let Ok(value) = figure.value else { continue };
+                let value = match &figure.value {
+                    Ok(value) => *value,
+                    Err(reason) => {
+                        let found =
+                            counterpart_of(figure, counterpart).ok().filter(|_| must_match(item));
+                        differences.extend(found.map(|(other, _)| {
+                            Difference::of_loss(
+                                item,
+                                findings,
+                                figure,
+                                Some(other),
+                                &format!("lost in the first campaign: {reason}"),
+                            )
+                        }));
+                        continue;
+                    }
+                };
                 let (other_figure, other_value) = match counterpart_of(figure, counterpart) {
                     Ok(found) => found,
                     Err(reason) => {
+                        if must_match(item) || (is_cut_short && counterpart.is_none()) {
+                            differences.push(Difference::of_loss(
+                                item,
+                                findings,
+                                figure,
+                                None,
+                                &format!("lost in the second campaign: {reason}"),
+                            ));
+                        }
                         *comparison.uncompared.entry(reason).or_default() += 1;
                         continue;
                     }
@@ -93,10 +134,48 @@ impl Comparison {
         Ok(())
     }
 
+    /// Whether code that ran on one side faulted or hung on the other.
+    pub fn has_fault(&self) -> bool {
+        self.differences.iter().any(|it| it.figure == Quantity::Status)
+    }
+
     /// The differences of each group.
     pub fn groups(&self) -> impl Iterator<Item = &[Difference]> {
         self.differences.chunk_by(|a, b| a.group == b.group)
     }
+}
+
+/// Gives the snippet from `new/k.s` the name `old/k.s`, if nothing else could be meant.
+fn pair_moved_snippets(own: &BTreeMap<Item, Findings>, other: &mut BTreeMap<Item, Findings>) {
+    let unpaired = |side: &BTreeMap<Item, Findings>, against: &BTreeMap<Item, Findings>| {
+        let mut by_file = BTreeMap::<String, Vec<Item>>::new();
+        for item in side.keys().filter(|item| !against.contains_key(item)) {
+            let Some(name) = &item.snippet else { continue };
+            by_file.entry(without_folders(name, 0).to_owned()).or_default().push(item.clone());
+        }
+        by_file
+    };
+    let theirs = unpaired(other, own);
+    for (file, items) in unpaired(own, other) {
+        if let ([item], Some([moved])) = (&items[..], theirs.get(&file).map(Vec::as_slice)) {
+            let findings = other.remove(moved).expect("it came from there");
+            other.insert(item.clone(), findings);
+        }
+    }
+}
+
+/// Each warning once, with the first item that has it.
+fn warnings(which: &str, side: &BTreeMap<Item, Findings>) -> Vec<String> {
+    let mut holders = BTreeMap::<&String, Vec<&Item>>::new();
+    for (item, findings) in side {
+        findings.warnings.iter().for_each(|warning| holders.entry(warning).or_default().push(item));
+    }
+    let line = |(warning, items): (&String, Vec<&Item>)| {
+        let more =
+            if items.len() > 1 { format!(" and {} more", items.len() - 1) } else { String::new() };
+        format!("in the {which} campaign, {}{more}: {warning}", items[0].label())
+    };
+    holders.into_iter().map(line).collect()
 }
 
 /// The other side's figure and its value, or why it has none.

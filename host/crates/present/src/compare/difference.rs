@@ -21,7 +21,7 @@ pub struct Difference {
     pub kind: Option<Kind>,
     pub other_value: Option<f64>,
     pub other_kind: Option<Kind>,
-    /// What went wrong, for a difference of status.
+    /// What went wrong, for a difference of status or a lost figure.
     pub reason: Option<String>,
     /// How many instances the listing's body holds.
     pub links: Option<u32>,
@@ -49,6 +49,22 @@ impl Difference {
             other_value: other.value.clone().ok(),
             other_kind: other.kind,
             ..Difference::blank(item, findings, own.benchmark)
+        }
+    }
+
+    /// A figure that only one side has.
+    pub(super) fn of_loss(
+        item: &Item,
+        findings: &Findings,
+        own: &Figure,
+        other: Option<&Figure>,
+        reason: &str,
+    ) -> Difference {
+        Difference {
+            other_value: other.and_then(|other| other.value.clone().ok()),
+            other_kind: other.and_then(|other| other.kind),
+            reason: Some(reason.to_owned()),
+            ..Difference::of(item, findings, own, own)
         }
     }
 

@@ -1,6 +1,4 @@
-//! Which scheduling model LLVM really uses for a CPU, and which fits a campaign best.
-//!
-//! LLVM's tools do not print a model's name, but they do print its pipes, which no two share.
+//! Which of LLVM's scheduling models fits a campaign best.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +8,7 @@ use llvm::mca::Mca;
 use measure::model::Model;
 use rayon::prelude::*;
 use serde::Serialize;
+use types::description::ModelName;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
 
@@ -18,47 +17,6 @@ use super::{Side, Tolerance};
 
 /// Ranking replays this many forms on each model.
 const SAMPLED_FORMS: usize = 160;
-
-/// How the names of a model's pipes start, the model, and the CPU that it was written for.
-/// The names are those of LLVM 19's `AArch64Processors.td` and `ARMProcessors.td`.
-const KNOWN: [(&str, &str, &str); 29] = [
-    ("A53Unit", "CortexA53Model", "cortex-a53"),
-    ("A57Unit", "CortexA57Model", "cortex-a57"),
-    ("A64FX", "A64FXModel", "a64fx"),
-    ("A9Unit", "CortexA9Model", "cortex-a9"),
-    ("Ampere1BUnit", "Ampere1BModel", "ampere1b"),
-    ("Ampere1Unit", "Ampere1Model", "ampere1"),
-    ("CortexA510Unit", "CortexA510Model", "cortex-a510"),
-    ("CortexA55Unit", "CortexA55Model", "cortex-a55"),
-    ("CyUnit", "CycloneModel", "apple-a7"),
-    ("FalkorUnit", "FalkorModel", "falkor"),
-    ("KryoUnit", "KryoModel", "kryo"),
-    ("M3Pipe", "ExynosM3Model", "exynos-m3"),
-    ("M4Pipe", "ExynosM4Model", "exynos-m4"),
-    ("M4Unit", "CortexM4Model", "cortex-m4"),
-    ("M55Unit", "CortexM55Model", "cortex-m55"),
-    ("M5Pipe", "ExynosM5Model", "exynos-m5"),
-    ("M7Unit", "CortexM7Model", "cortex-m7"),
-    ("M85Unit", "CortexM85Model", "cortex-m85"),
-    ("N1Unit", "NeoverseN1Model", "neoverse-n1"),
-    ("N2Unit", "NeoverseN2Model", "neoverse-n2"),
-    ("ORYON", "OryonModel", "oryon-1"),
-    ("R52Unit", "CortexR52Model", "cortex-r52"),
-    ("SwiftUnit", "SwiftModel", "swift"),
-    ("THX2T99", "ThunderX2T99Model", "thunderx2t99"),
-    ("THX3T110", "ThunderX3T110Model", "thunderx3t110"),
-    ("THXT8XUnit", "ThunderXT8XModel", "thunderx"),
-    ("TSV110Unit", "TSV110Model", "tsv110"),
-    ("V1Unit", "NeoverseV1Model", "neoverse-v1"),
-    ("V2Unit", "NeoverseV2Model", "neoverse-v2"),
-];
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct ModelName {
-    /// As in LLVM's sources. A model newer than [`KNOWN`] goes by its first pipe.
-    pub model: String,
-    pub written_for: Option<&'static str>,
-}
 
 /// How well one model fits a campaign.
 #[derive(Debug, Serialize)]
@@ -87,14 +45,7 @@ impl Models {
     /// `None` if `cpu` has no pipeline model.
     pub fn name(&self, cpu: &str) -> Result<Option<ModelName>> {
         let plain = isa::of(self.set).yardstick().body.lines;
-        Ok(self.mca.first_pipe(cpu, &plain)?.map(|pipe| {
-            match KNOWN.iter().find(|(start, ..)| pipe.starts_with(start)) {
-                Some(&(_, model, cpu)) => {
-                    ModelName { model: model.to_owned(), written_for: Some(cpu) }
-                }
-                None => ModelName { model: format!("model with pipe {pipe}"), written_for: None },
-            }
-        }))
+        self.mca.model_name(cpu, &plain)
     }
 
     /// Each model, with one CPU that uses it: `preferred`, or else the one it was written for.
@@ -104,7 +55,7 @@ impl Models {
         let mut named: Vec<_> =
             names.into_iter().zip(cpus).filter_map(|(name, cpu)| Some((name?, cpu))).collect();
         // Of equal keys, a map keeps the last.
-        named.sort_by_key(|(name, cpu)| (cpu == preferred, name.written_for == Some(cpu)));
+        named.sort_by_key(|(name, cpu)| (cpu == preferred, name.written_for.as_ref() == Some(cpu)));
         Ok(named.into_iter().collect())
     }
 
@@ -157,7 +108,7 @@ mod tests {
             let distinct = models.distinct("").unwrap();
             assert!(distinct.values().any(|cpu| cpu == "cortex-a57"));
             for (name, cpu) in distinct {
-                assert_eq!(name.written_for, Some(cpu.as_str()), "{name:?}");
+                assert_eq!(name.written_for.as_ref(), Some(&cpu), "{name:?}");
             }
         }
     }

@@ -52,6 +52,7 @@ pub struct Findings {
     pub status: Status,
     pub reason: Option<String>,
     pub figures: Vec<Figure>,
+    pub warnings: Vec<String>,
     /// The first experiment behind it.
     pub benchmark: Option<(Key, u32)>,
 }
@@ -119,7 +120,9 @@ impl Side {
             let experiments: Vec<_> =
                 keys.iter().map(|key| &self.observations[key].experiment).collect();
             for (key, outcome) in keys.iter().zip(model.time(&experiments)?) {
-                observations.entry(*key).and_modify(|replayed| replayed.outcome = outcome);
+                observations.entry(*key).and_modify(|replayed| {
+                    (replayed.outcome, replayed.is_stale) = (outcome, false)
+                });
             }
             progress(keys.len());
         }
@@ -130,6 +133,10 @@ impl Side {
             revidr: None,
             cortex_m: None,
             llvm_version: Some(model.llvm_version().to_owned()),
+            llvm_model: Some(model.name.clone()),
+            clock_mhz: None,
+            throttled: false,
+            unfinished: None,
             ..self.identity.clone()
         };
         Ok(Side {
@@ -164,7 +171,14 @@ impl Side {
             let (status, reason) = (result.status, result.reason);
             all.insert(
                 Item { opcode: None, variant: None, snippet: result.name },
-                Findings { asm: None, status, reason, figures: vec![cycles], benchmark },
+                Findings {
+                    asm: None,
+                    status,
+                    reason,
+                    figures: vec![cycles],
+                    warnings: result.warnings,
+                    benchmark,
+                },
             );
         }
         all
@@ -211,6 +225,7 @@ fn of_case(case: &Case, found: &Figures) -> Findings {
         status: found.status,
         reason: found.reason.clone(),
         figures: latencies.chain(rest).collect(),
+        warnings: found.warnings.clone(),
         benchmark: case.throughput.first().map(place),
     }
 }

@@ -37,7 +37,6 @@ pub struct Source {
     /// The index of each form's group in `pipeline`, by opcode.
     groups: HashMap<String, usize>,
     settings: Settings,
-    shortfall: Option<String>,
 }
 
 /// An export's text, and one line on what is in it.
@@ -67,7 +66,6 @@ impl Source {
             pipeline,
             groups,
             settings,
-            shortfall: store.shortfall()?,
         })
     }
 
@@ -111,7 +109,6 @@ impl Source {
             identity.barebench,
             self.results.len()
         ));
-        self.shortfall.iter().for_each(|it| text.remark(format_args!("The campaign {it}.")));
     }
 
     /// Lists the forms that have no figures, then those of `left_out`, each under its reason.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use types::description::ModelName;
 use types::error::Result;
 use types::identity::Identity;
 use types::result::Kind;
@@ -10,7 +11,7 @@ use types::text::printable;
 
 use super::forms::figure;
 use super::{Document, Format, Sheet, full, percent};
-use crate::compare::models::{Fit, ModelName};
+use crate::compare::models::Fit;
 use crate::compare::{Comparison, Difference, Tolerance};
 
 /// How many members of a group its entry names.
@@ -64,7 +65,7 @@ impl Verdict<'_> {
         let rows = self.names().into_iter().zip([self.own, self.other]).map(row).collect();
         let model = self.model.iter().map(|ModelName { model, written_for }| {
             let (cpu, version) = (&self.other.cpu, self.other.llvm_version.as_deref());
-            let borrowed = written_for.filter(|own| own != cpu);
+            let borrowed = written_for.as_ref().filter(|own| *own != cpu);
             let borrowed = borrowed.map_or(String::new(), |own| format!(", written for {own}"));
             format!("LLVM {} times {cpu} with its {model}{borrowed}.", version.unwrap_or_default())
         });
@@ -177,6 +178,10 @@ impl Verdict<'_> {
                 ("other_value", full(it.other_value)),
                 ("other_kind", kind(it.other_kind)),
                 ("reason", text(&it.reason)),
+                ("other_borrowed_model", text(&self.other.borrowed_model())),
+                ("borrowed_model", text(&self.own.borrowed_model())),
+                ("unfinished", text(&self.own.unfinished)),
+                ("other_unfinished", text(&self.other.unfinished)),
             ]
         };
         let header = cells(&Difference::default()).map(|(name, _)| name).to_vec();

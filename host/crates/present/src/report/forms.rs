@@ -1,10 +1,10 @@
 //! Campaign results as a table with a row for each form, or as CSV with a row for each figure.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use results::analyse::{SnippetResult, members};
 use serde::Serialize;
-use types::error::Result;
 use types::events;
 use types::identity::Identity;
 use types::pipeline::Pipeline;
@@ -28,17 +28,18 @@ struct Body<'a> {
     snippets: &'a [SnippetResult],
 }
 
-pub fn print(campaigns: &[Campaign], format: Format) -> Result<()> {
-    print_mode(campaigns, format, None)
-}
-
 /// With a `mode`, a sheet has only that figure.
-pub fn print_mode(campaigns: &[Campaign], format: Format, mode: Option<Mode>) -> Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    campaigns: &[Campaign],
+    format: Format,
+    mode: Option<Mode>,
+) -> io::Result<()> {
     let document = |campaign| {
         let Campaign { identity, results, pipeline, snippets }: &Campaign = campaign;
         Document::new(Some(identity), Body { results, pipeline, snippets })
     };
-    format.print(&campaigns.iter().map(document).collect::<Vec<_>>(), || {
+    format.write(out, &campaigns.iter().map(document).collect::<Vec<_>>(), || {
         let sheets = match format {
             Format::Csv => vec![by_figure(campaigns)],
             _ => campaigns.iter().flat_map(tables).collect(),
@@ -193,6 +194,8 @@ fn by_figure(campaigns: &[Campaign]) -> Sheet {
         "gcc_type",
         "snippet",
         "isa",
+        "borrowed_model",
+        "unfinished",
     ];
     let mut rows = Vec::new();
     for Campaign { identity, results, .. } in campaigns {
@@ -226,6 +229,8 @@ fn by_figure(campaigns: &[Campaign]) -> Sheet {
                         figures.gcc_type.unwrap_or_default().to_owned(),
                         String::new(),
                         identity.isa.to_string(),
+                        identity.borrowed_model().unwrap_or_default(),
+                        identity.unfinished.clone().unwrap_or_default(),
                     ];
                     rows.push(case.map(str::to_owned).into_iter().chain(cells).collect());
                 }

@@ -54,24 +54,31 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 }
 
 impl Format {
-    /// Prints one document, or an array of several; in the other formats, what `sheets` makes.
     pub fn print<T: Serialize>(
         self,
         documents: &[Document<T>],
         sheets: impl FnOnce() -> Vec<Sheet>,
     ) -> Result<()> {
-        print(|out| {
-            let write = match (self, documents) {
-                (Format::Json, [one]) => return write_json(out, one),
-                (Format::Json, several) => return write_json(out, &several),
-                (Format::Table, _) => Sheet::write_table,
-                (Format::Markdown, _) => Sheet::write_markdown,
-                (Format::Csv, _) => Sheet::write_csv,
-            };
-            sheets().iter().enumerate().try_for_each(|(index, sheet)| {
-                out.write_all(if index == 0 { b"" } else { b"\n" })?;
-                write(sheet, out)
-            })
+        print(|out| self.write(out, documents, sheets))
+    }
+
+    /// Writes one document, or an array of several; in the other formats, what `sheets` makes.
+    fn write<T: Serialize>(
+        self,
+        out: &mut dyn Write,
+        documents: &[Document<T>],
+        sheets: impl FnOnce() -> Vec<Sheet>,
+    ) -> io::Result<()> {
+        let write = match (self, documents) {
+            (Format::Json, [one]) => return write_json(out, one),
+            (Format::Json, several) => return write_json(out, &several),
+            (Format::Table, _) => Sheet::write_table,
+            (Format::Markdown, _) => Sheet::write_markdown,
+            (Format::Csv, _) => Sheet::write_csv,
+        };
+        sheets().iter().enumerate().try_for_each(|(index, sheet)| {
+            out.write_all(if index == 0 { b"" } else { b"\n" })?;
+            write(sheet, out)
         })
     }
 }

@@ -50,7 +50,17 @@ pub fn table(identity: &Identity, result: &SnippetResult) -> Sheet {
 }
 
 fn by_figure(identity: &Identity, results: &[SnippetResult]) -> Sheet {
-    let header = vec!["timing", "cpu", "name", "status", "figure", "value", "reason", "warnings"];
+    let header = vec![
+        "timing",
+        "cpu",
+        "name",
+        "status",
+        "figure",
+        "value",
+        "reason",
+        "warnings",
+        "borrowed_model",
+    ];
     Sheet { rows: rows(identity, results, &header), header, ..Sheet::default() }
 }
 
@@ -61,6 +71,8 @@ pub fn rows(identity: &Identity, results: &[SnippetResult], header: &[&str]) -> 
             "timing" => identity.timing.name().to_owned(),
             "cpu" => identity.cpu.clone(),
             "isa" => identity.isa.to_string(),
+            "borrowed_model" => identity.borrowed_model().unwrap_or_default(),
+            "unfinished" => identity.unfinished.clone().unwrap_or_default(),
             "vector_bits" => full(identity.vector_bits.map(f64::from)),
             "name" | "snippet" => result.name.clone().unwrap_or_default(),
             "status" => result.status.name().to_owned(),

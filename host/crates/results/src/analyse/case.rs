@@ -1,5 +1,7 @@
 //! The figures of one case, and how far each can be trusted.
 
+use std::collections::BTreeMap;
+
 use types::events;
 use types::identity::Identity;
 use types::outcome::Outcome;
@@ -134,7 +136,12 @@ impl CaseAnalysis<'_> {
                 explain("uops", "it cannot run without a helper, whose micro-ops would count too")
             }
         };
-        for &(event, count) in &reading.events {
+        let others = self.case.event_runs.iter().filter(|other| other.helper == benchmark.helper);
+        let others =
+            others.filter_map(|other| self.read(other).ok()).flat_map(|other| other.events);
+        // Of equal keys, a map keeps the last.
+        let counts: BTreeMap<_, _> = others.chain(reading.events.iter().copied()).collect();
+        for (event, count) in counts {
             if count.is_none() {
                 explain(&events::name(event), "the target does not count this event");
             }
@@ -142,6 +149,7 @@ impl CaseAnalysis<'_> {
         }
         let is_bound = benchmark.helper.is_some()
             || benchmark.is_bound
+            || self.identity.throttled
             || self.may_be_carried(benchmark, reading.cycles);
         figures.uops = uops.map(rounded);
         figures.inverse_throughput = Some(rounded(reading.cycles));

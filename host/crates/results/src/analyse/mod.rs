@@ -12,7 +12,7 @@ use types::recipe::{Case, FormRecipe};
 use types::result::{Figures, FormResult, Kind, Status, Variant};
 
 use self::case::CaseAnalysis;
-pub use self::reading::{Observation, Observations, Reading};
+pub use self::reading::{Observation, Observations, Reading, Worth};
 pub use self::snippet::SnippetResult;
 use crate::gcc_type;
 

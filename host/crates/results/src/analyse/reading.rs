@@ -19,6 +19,10 @@ const DRIFT_TOLERANCE: f64 = 0.003;
 const STALL_CYCLES: f64 = 20.0;
 /// With this many, a small spread means that three repeats agree, which spikes seldom do by chance.
 const FEWEST_REPEATS: u8 = 4;
+/// Clock rates within this share of each other are the same.
+const CLOCK_TOLERANCE: f64 = 0.02;
+/// Fewer refills than this in a cycle do not make a figure wait for memory.
+const FEW_REFILLS: f64 = 1e-4;
 
 /// An experiment and what came of it.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,9 +32,35 @@ pub struct Observation {
     pub outcome: Outcome,
     /// What a one-cycle chain read shortly before, on silicon.
     pub yardstick: Option<f64>,
+    /// The clock rate that the campaign's figures are for.
+    pub campaign_mhz: Option<u32>,
+    /// Another build of LLVM timed it than the campaign's latest.
+    pub is_stale: bool,
 }
 
 pub type Observations = HashMap<Key, Observation>;
+
+/// Of two answers to one question, a campaign keeps the one that is later in this list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worth {
+    Stale,
+    Unanswered,
+    Refused,
+    Unreadable,
+    Doubtful,
+    Sound,
+}
+
+impl Worth {
+    /// Whether another run could not do better.
+    pub fn is_final(self, timing: Timing) -> bool {
+        match self {
+            Worth::Stale | Worth::Unanswered => false,
+            Worth::Unreadable | Worth::Doubtful => !timing.is_noisy(),
+            Worth::Refused | Worth::Sound => true,
+        }
+    }
+}
 
 /// Figures for one pass through the body.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,7 +82,7 @@ impl Reading {
 impl Observation {
     /// The figures, or why there are none.
     pub fn read(&self, timing: Timing) -> Result<Reading, String> {
-        let Counts { samples: [shorter, longer], .. } = match &self.outcome {
+        let Counts { samples: [shorter, longer], clock_mhz, .. } = match &self.outcome {
             Outcome::Counted(counts) => counts,
             Outcome::Fault(fault) => return Err(fault.to_string()),
             Outcome::Timeout => return Err("it did not finish in time".to_owned()),
@@ -76,7 +106,18 @@ impl Observation {
             doubts: Vec::new(),
         };
 
+        if let Some((own, usual)) = clock_mhz.zip(self.campaign_mhz)
+            && f64::from(own.abs_diff(usual)) > CLOCK_TOLERANCE * f64::from(usual)
+            && self.may_wait_for_memory(&reading)
+        {
+            return Err(format!(
+                "it may wait for memory, and was counted at {own} MHz, not at the campaign's {usual}"
+            ));
+        }
         let mut doubts = self.doubts_from_events(&reading, passes);
+        doubts.extend(
+            self.is_stale.then(|| "another build of LLVM timed it; measure it again".to_owned()),
+        );
         if timing.is_noisy() {
             let checks = [
                 (
@@ -99,6 +140,23 @@ impl Observation {
         }
         reading.doubts = doubts;
         Ok(reading)
+    }
+
+    /// Memory has a clock of its own, so in the core's cycles it is nearer when the core is slow.
+    fn may_wait_for_memory(&self, reading: &Reading) -> bool {
+        let refills = reading.event(events::L1D_CACHE_REFILL);
+        !self.expected.is_quiet || refills.is_none_or(|count| count > FEW_REFILLS * reading.cycles)
+    }
+
+    pub fn worth(&self, timing: Timing) -> Worth {
+        match (&self.outcome, self.read(timing)) {
+            _ if self.is_stale => Worth::Stale,
+            (Outcome::Timeout | Outcome::Hung(_), _) => Worth::Unanswered,
+            (Outcome::Fault(_) | Outcome::Unmodelled(_), _) => Worth::Refused,
+            (Outcome::Counted(_), Err(_)) => Worth::Unreadable,
+            (Outcome::Counted(_), Ok(reading)) if reading.doubts.is_empty() => Worth::Sound,
+            (Outcome::Counted(_), Ok(_)) => Worth::Doubtful,
+        }
     }
 
     /// Each run has a few of these events. Only a difference between the lengths harms the figure.
@@ -154,8 +212,10 @@ mod tests {
         };
         let mut samples = [sample(1), sample(2)];
         disturb(&mut samples[1]);
-        let outcome = Outcome::Counted(Counts { samples, registers: None });
+        let outcome = Outcome::Counted(Counts { samples, clock_mhz: None, registers: None });
         Observation {
+            campaign_mhz: None,
+            is_stale: false,
             experiment,
             expected: Expected { retired: Some(1), is_quiet: true },
             outcome,

@@ -66,6 +66,11 @@ impl SnippetResult {
         }
         let mut warnings =
             reading.as_ref().map(|reading| reading.doubts.clone()).unwrap_or_default();
+        warnings.extend(
+            identity.throttled.then(|| {
+                "the core throttles dense vector work, so this is an upper bound".to_owned()
+            }),
+        );
         if 2 * observation.experiment.body.len() > MOST_UNROLLED_BYTES && !identity.is_llvm_model()
         {
             warnings.push(

@@ -48,6 +48,7 @@ impl Filter {
     pub fn new(patterns: &[String]) -> Result<Option<Filter>> {
         let mut chosen = BTreeSet::new();
         for pattern in patterns {
+            suggest::check_length("GCC type", pattern)?;
             // GCC 11 split this type in two, but older descriptions still name it.
             let text = if pattern == "alu_shift_imm" { "alu_shift_imm_*" } else { pattern };
             let glob = Glob::new(&text.to_lowercase()).blame_input("bad --type")?.compile_matcher();

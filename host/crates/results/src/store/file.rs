@@ -5,7 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
+use types::description::ModelName;
 use types::error::{Blame, Error, Result};
+use types::experiment::InstructionSet;
 use types::identity::Identity;
 
 use super::tables::Store;
@@ -46,6 +48,11 @@ impl Store {
     /// Starts a campaign, or opens one of the same identity in order to add to it.
     pub fn resume(path: &Path, identity: Identity) -> Result<Store> {
         let origin = path.display().to_string();
+        if origin == "-" {
+            return Err(Error::Input(
+                "a campaign cannot go to standard output; name a file, or drop -o".to_owned(),
+            ));
+        }
         let lock = File::options()
             .append(true)
             .create(true)
@@ -135,5 +142,21 @@ fn read_identity(connection: &Connection, origin: &str) -> Result<Option<Identit
     }
     let query = "SELECT value FROM meta WHERE name = 'target'";
     let text: String = connection.query_row(query, [], |row| row.get(0)).blame_input(&damaged)?;
-    serde_json::from_str(&text).map(Some).blame_input(&damaged)
+    let mut identity: Identity = serde_json::from_str(&text).blame_input(&damaged)?;
+    identity.llvm_model = identity.llvm_model.take().or_else(|| borrowed_in_llvm_19(&identity));
+    Ok(Some(identity))
+}
+
+/// For a campaign that does not name its model.
+fn borrowed_in_llvm_19(identity: &Identity) -> Option<ModelName> {
+    identity.llvm_version.as_ref().filter(|version| version.starts_with("19."))?;
+    let state = if identity.isa == InstructionSet::A64 { "a64 " } else { "arm32 " };
+    include_str!("../../data/llvm-19-borrowed-models.txt").lines().find_map(|line| {
+        let mut words = line.strip_prefix(state)?.split(' ');
+        let name = ModelName {
+            model: words.next()?.to_owned(),
+            written_for: words.next().map(str::to_owned),
+        };
+        words.any(|cpu| cpu == identity.cpu).then_some(name)
+    })
 }

@@ -1,42 +1,79 @@
 //! Joining campaigns.
 
-use rusqlite::params_from_iter;
-use rusqlite::types::Value;
+use rusqlite::params;
 use types::error::Result;
+use types::key::Key;
+use types::outcome::Outcome;
+use types::pipeline::Pipeline;
 use types::recipe::FormRecipe;
+use types::record::Record;
 use types::shard::Shard;
+use types::snippet::SnippetRecord;
 
+use super::llvm_build::LlvmBuild;
+use super::selection::{Awaited, Selection};
 use super::tables::Store;
 
 impl Store {
-    /// Adds what `other`, a campaign of the same identity, has and this one lacks.
+    /// Adds what `other`, a campaign of the same identity, has and this one lacks or has worse.
     pub fn absorb(&self, other: &Store) -> Result<()> {
+        if self.keys()?.is_empty() {
+            self.copy_records::<LlvmBuild>(other)?;
+        }
+        self.absorb_experiments(other)?;
         for theirs in other.all::<FormRecipe>()? {
             let theirs = theirs?;
-            if let Some(mut own) = self.get::<FormRecipe>(&theirs.opcode)? {
-                own.keep_from(theirs);
-                self.put(&own)?;
+            match self.get::<FormRecipe>(&theirs.opcode)? {
+                Some(own) => self.put(&self.better_recipe(own, theirs)?)?,
+                None => self.put(&theirs)?,
             }
         }
-        ["experiments", "records"].into_iter().try_for_each(|table| self.copy_rows(other, table))
+        for theirs in other.all::<SnippetRecord>()? {
+            let theirs = theirs?;
+            if self
+                .get(&theirs.name)?
+                .map_or(Ok(true), |own| self.is_better_snippet(&own, &theirs))?
+            {
+                self.put(&theirs)?;
+            }
+        }
+        if self.pipeline()?.is_none() {
+            self.copy_records::<Awaited>(other)?;
+            self.copy_records::<Pipeline>(other)?;
+        }
+        self.copy_records::<Selection>(other)?;
+        self.copy_records::<Shard>(other)
     }
 
-    fn copy_rows(&self, other: &Store, table: &str) -> Result<()> {
-        let mut select = other.read(other.connection.prepare(&format!("SELECT * FROM {table}")))?;
-        let columns = select.column_count();
-        let insert =
-            format!("INSERT OR IGNORE INTO {table} VALUES ({})", vec!["?"; columns].join(", "));
-        let rows = select.query_map([], |row| (0..columns).map(|index| row.get(index)).collect());
-        for row in other.read(rows)? {
-            let row: Vec<Value> = other.read(row)?;
-            let insert = self.connection.prepare_cached(&insert);
-            self.written(insert.and_then(|mut insert| insert.execute(params_from_iter(row))))?;
+    fn absorb_experiments(&self, other: &Store) -> Result<()> {
+        let is_other_build = self.llvm_build()? != other.llvm_build()?;
+        for key in other.keys()? {
+            let mut theirs = other.observation(key)?;
+            if let Outcome::Counted(counts) = &mut theirs.outcome {
+                counts.clock_mhz = counts.clock_mhz.or(other.identity.clock_mhz);
+            }
+            theirs.campaign_mhz = self.identity.clock_mhz;
+            theirs.is_stale |= is_other_build;
+            if Some(theirs.worth(self.identity.timing)) > self.worth(key)? {
+                self.replace(key, &theirs, &other.listing(key)?)?;
+            }
         }
         Ok(())
     }
 
-    /// The fellows of its shards that the campaign lacks, or has only part of.
-    pub fn missing_shards(&self) -> Result<Vec<Shard>> {
-        Ok(Shard::missing(&self.all()?.collect::<Result<Vec<_>>>()?))
+    fn keys(&self) -> Result<Vec<Key>> {
+        let query = self.connection.prepare("SELECT key FROM experiments");
+        let names: Vec<String> = self
+            .read(query.and_then(|mut query| query.query_map([], |row| row.get(0))?.collect()))?;
+        names.iter().map(|name| self.read(hex::FromHex::from_hex(name).map(Key))).collect()
+    }
+
+    /// Those whose names this campaign lacks.
+    fn copy_records<R: Record>(&self, other: &Store) -> Result<()> {
+        for (name, record) in other.names::<R>()?.iter().zip(other.column(R::KIND, "record")?) {
+            let insert = "INSERT OR IGNORE INTO records VALUES (?1, ?2, ?3)";
+            self.written(self.connection.execute(insert, params![R::KIND, name, record]))?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! A campaign: experiments with their counts, and records of what they were for, in SQLite.
 
+mod better;
 mod file;
+mod llvm_build;
 mod merge;
 mod selection;
 mod tables;

@@ -1,31 +1,37 @@
 //! What a campaign was asked for, which shows whether it was interrupted.
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 use types::error::Result;
+use types::key::Key;
 use types::recipe::FormRecipe;
 use types::record::Record;
+use types::shard::Shard;
 
 use super::tables::Store;
 
 #[derive(Serialize, Deserialize)]
 pub struct Selection {
     name: String,
+    /// Flags that add to what a form has, such as `--values`.
+    #[serde(default)]
+    flags: BTreeSet<String>,
     opcodes: Vec<String>,
 }
 
 impl Selection {
-    pub fn of(opcodes: Vec<String>) -> Selection {
-        Selection { name: hex::encode(&Sha256::digest(opcodes.join(" "))[..8]), opcodes }
+    pub fn of(opcodes: Vec<String>, flags: BTreeSet<String>) -> Selection {
+        Selection { name: hex::encode(Key::of(&(&opcodes, &flags)).0), flags, opcodes }
     }
 }
 
 /// The kind of a record that is being worked on, and is written only when whole.
 #[derive(Serialize, Deserialize)]
-struct Awaited(String);
+pub(super) struct Awaited(String);
 
 impl Record for Awaited {
     const KIND: &'static str = "awaited";
@@ -46,35 +52,62 @@ impl Record for Selection {
 impl Store {
     /// Opens a campaign whose results are to be shown, with a warning if some are still to come.
     pub fn open_for_results(path: &Path) -> Result<Store> {
-        let store = Store::open(path)?;
-        if let Some(shortfall) = store.shortfall()? {
-            log::warn!("{} {shortfall}; the same `measure` command resumes it", store.origin);
+        let mut store = Store::open(path)?;
+        store.identity.unfinished = store.shortfall()?;
+        if let Some(shortfall) = &store.identity.unfinished {
+            log::warn!(
+                "{} is unfinished: {shortfall}; the same `measure` command resumes it",
+                store.origin
+            );
         }
         Ok(store)
     }
 
-    /// The campaign is unfinished until it has such a record.
+    /// The campaign is unfinished until [`Store::fulfil`], even if it has an older such record.
     pub fn expect<R: Record>(&self) -> Result<()> {
-        self.put(&Awaited(R::KIND.to_owned()))
+        let is_first = self.names::<R>()?.is_empty();
+        self.put(&Awaited(if is_first { R::KIND.to_owned() } else { format!("newer {}", R::KIND) }))
     }
 
-    /// "is unfinished: …", if it is.
+    pub fn fulfil<R: Record>(&self, record: &R) -> Result<()> {
+        self.transaction(|| {
+            self.remove::<Awaited>(&format!("newer {}", R::KIND))?;
+            self.put(record)
+        })
+    }
+
+    /// What the campaign was asked for and lacks, in words.
     pub fn shortfall(&self) -> Result<Option<String>> {
-        let mut missing = BTreeSet::new();
+        let flags = |recipe: Result<FormRecipe>| recipe.map(|it| (it.opcode, it.flags));
+        let done: BTreeMap<_, _> = self.all()?.map(flags).collect::<Result<_>>()?;
+        // For each flag, and for none, the forms that still lack it.
+        let mut lacking = BTreeMap::<String, BTreeSet<String>>::new();
         for selection in self.all::<Selection>()? {
-            missing.extend(selection?.opcodes);
+            let selection = selection?;
+            for opcode in selection.opcodes {
+                let Some(own) = done.get(&opcode) else {
+                    lacking.entry(String::new()).or_default().insert(opcode);
+                    continue;
+                };
+                for flag in selection.flags.difference(own) {
+                    lacking.entry(format!(" under {flag}")).or_default().insert(opcode.clone());
+                }
+            }
         }
-        for name in self.names::<FormRecipe>()? {
-            missing.remove(&name);
-        }
-        if let count @ 1.. = missing.len() {
-            return Ok(Some(format!("is unfinished: {count} of its forms have no result yet")));
+        let mut gaps: Vec<_> = lacking
+            .iter()
+            .map(|(under, forms)| format!("{} of its forms have no result{under} yet", forms.len()))
+            .collect();
+        let shards: Vec<Shard> = self.all()?.collect::<Result<_>>()?;
+        let missing = Shard::missing(&shards, |opcode| done.contains_key(opcode));
+        if !missing.is_empty() {
+            gaps.push(format!("these shards are missing or unfinished: {}", missing.join(", ")));
         }
         for kind in self.names::<Awaited>()? {
             if self.column(&kind, "name")?.is_empty() {
-                return Ok(Some(format!("is unfinished: it has no {kind} yet")));
+                gaps.push(format!("it has no {kind} yet"));
             }
         }
-        Ok(None)
+        Ok((!gaps.is_empty()).then(|| gaps.join(", and ")))
     }
 }

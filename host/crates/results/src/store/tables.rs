@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::fs::File;
 
+use rusqlite::Row;
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::Deserialize;
 use serde::Serialize;
 use types::error::{Blame, Result};
 use types::identity::Identity;
@@ -16,6 +18,7 @@ use types::result::FormResult;
 use types::snippet::SnippetRecord;
 use types::trial::Trial;
 
+use crate::analyse::Worth;
 use crate::analyse::{self, Observation, Observations, SnippetResult};
 
 pub struct Store {
@@ -25,6 +28,18 @@ pub struct Store {
     pub identity: Identity,
     /// Closed after the connection, for closing any handle on a file drops SQLite's own locks.
     pub(super) _lock: Option<File>,
+}
+
+/// Marks the experiment of this key as timed by an earlier build of LLVM.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Stale(String);
+
+impl Record for Stale {
+    const KIND: &'static str = "stale";
+
+    fn name(&self) -> &str {
+        &self.0
+    }
 }
 
 pub fn json(value: &impl Serialize) -> String {
@@ -52,47 +67,67 @@ impl Store {
         result.and(end)
     }
 
-    /// Whether the experiment has an outcome. A timeout is none, for the next run may allow longer.
-    pub fn is_settled(&self, key: Key) -> Result<bool> {
-        let query = self
-            .connection
-            .prepare_cached("SELECT 1 FROM experiments WHERE key = ?1 AND outcome != ?2");
-        self.read(
-            query.and_then(|mut query| query.exists([hex::encode(key.0), json(&Outcome::Timeout)])),
-        )
+    /// `None` if the experiment has never run.
+    pub fn worth(&self, key: Key) -> Result<Option<Worth>> {
+        Ok(self.find(key)?.map(|observation| observation.worth(self.identity.timing)))
     }
 
-    pub fn save(&self, trial: &Trial, outcome: &Outcome, yardstick: Option<f64>) -> Result<()> {
-        let Trial { key, experiment, expected, listing } = trial;
-        let values = params![
-            hex::encode(key.0),
-            json(experiment),
-            json(expected),
-            json(outcome),
+    /// What `outcome` is in this campaign.
+    pub fn observe(&self, trial: &Trial, outcome: Outcome, yardstick: Option<f64>) -> Observation {
+        let (experiment, campaign_mhz) = (trial.experiment.clone(), self.identity.clock_mhz);
+        Observation {
+            experiment,
+            expected: trial.expected,
+            outcome,
             yardstick,
-            listing
-        ];
+            campaign_mhz,
+            is_stale: false,
+        }
+    }
+
+    /// Keeps `observation` unless the campaign has a better one, and says whether it did.
+    pub fn save(&self, trial: &Trial, observation: &Observation) -> Result<bool> {
+        let is_kept = self.worth(trial.key)? <= Some(observation.worth(self.identity.timing));
+        if is_kept {
+            self.replace(trial.key, observation, &trial.listing)?;
+        }
+        Ok(is_kept)
+    }
+
+    pub(super) fn replace(&self, key: Key, observation: &Observation, listing: &str) -> Result<()> {
+        let Observation { experiment, expected, outcome, yardstick, is_stale, .. } = observation;
+        let name = hex::encode(key.0);
+        let values =
+            params![name, json(experiment), json(expected), json(outcome), yardstick, listing];
         let insert = self
             .connection
             .prepare_cached("INSERT OR REPLACE INTO experiments VALUES (?1, ?2, ?3, ?4, ?5, ?6)");
-        self.written(insert.and_then(|mut insert| insert.execute(values)))
+        self.written(insert.and_then(|mut insert| insert.execute(values)))?;
+        if *is_stale { self.put(&Stale(name)) } else { self.remove::<Stale>(&name) }
     }
 
     pub fn observation(&self, key: Key) -> Result<Observation> {
-        let query =
-            "SELECT experiment, expected, outcome, yardstick FROM experiments WHERE key = ?1";
+        self.read(self.find(key)?.ok_or("an experiment is missing"))
+    }
+
+    fn find(&self, key: Key) -> Result<Option<Observation>> {
+        let query = "SELECT experiment, expected, outcome, yardstick, \
+        EXISTS (SELECT 1 FROM records WHERE kind = ?2 AND name = ?1) FROM experiments WHERE key = ?1";
         let row = self.connection.prepare_cached(query).and_then(|mut query| {
-            query.query_row([hex::encode(key.0)], |row| {
-                <(String, String, String, Option<f64>)>::try_from(row)
-            })
+            let columns = |row: &Row| <(String, String, String, Option<f64>, bool)>::try_from(row);
+            query.query_row([&hex::encode(key.0), Stale::KIND], columns).optional()
         });
-        let (experiment, expected, outcome, yardstick) = self.read(row)?;
-        Ok(Observation {
+        let Some((experiment, expected, outcome, yardstick, is_stale)) = self.read(row)? else {
+            return Ok(None);
+        };
+        Ok(Some(Observation {
             experiment: self.read(serde_json::from_str(&experiment))?,
             expected: self.read(serde_json::from_str(&expected))?,
             outcome: self.read(serde_json::from_str(&outcome))?,
             yardstick,
-        })
+            campaign_mhz: self.identity.clock_mhz,
+            is_stale,
+        }))
     }
 
     /// An experiment as assembly that `run` accepts.
@@ -110,6 +145,12 @@ impl Store {
         self.written(
             insert.and_then(|mut insert| insert.execute([R::KIND, record.name(), &json(record)])),
         )
+    }
+
+    pub(super) fn remove<R: Record>(&self, name: &str) -> Result<()> {
+        let delete =
+            self.connection.prepare_cached("DELETE FROM records WHERE kind = ?1 AND name = ?2");
+        self.written(delete.and_then(|mut delete| delete.execute([R::KIND, name])))
     }
 
     pub fn get<R: Record>(&self, name: &str) -> Result<Option<R>> {

@@ -3,13 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use types::error::{Blame, Error, Result};
 use types::form::{Access, Field};
+use types::text;
 
 use crate::definition::{Immediate, InstructionDef, RegisterOperand};
 
+const MOST_BYTES: u64 = 1 << 30;
+
 pub struct Dump(Value);
+
+#[derive(Deserialize)]
+struct Index {
+    #[serde(rename = "!instanceof", default)]
+    classes: Classes,
+}
+
+#[derive(Default, Deserialize)]
+struct Classes {
+    #[serde(rename = "Instruction", default)]
+    instructions: Vec<IgnoredAny>,
+}
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -29,14 +46,14 @@ fn ties(record: &Value) -> Vec<[&str; 2]> {
 
 impl Dump {
     pub fn read(path: &Path) -> Result<Dump> {
-        let bytes =
-            std::fs::read(path).blame_input(format_args!("cannot read {}", path.display()))?;
+        let text = text::read_up_to(path, MOST_BYTES)?;
         let refusal = format!("{} is not from `llvm-tblgen --dump-json`", path.display());
-        let dump = Dump(serde_json::from_slice(&bytes).blame_input(&refusal)?);
-        if dump.records("Instruction").next().is_none() {
+        // A tree takes many times the text, so first a pass that keeps nothing.
+        let index: Index = serde_json::from_str(&text).blame_input(&refusal)?;
+        if index.classes.instructions.is_empty() {
             return Err(Error::Input(format!("{refusal}: it describes no instruction")));
         }
-        Ok(dump)
+        Ok(Dump(serde_json::from_str(&text).blame_input(&refusal)?))
     }
 
     fn records(&self, class: &str) -> impl Iterator<Item = &Value> {

@@ -6,6 +6,7 @@ use codegen::isa;
 use results::analyse::cost;
 use types::error::Result;
 use types::result::{Figures, Kind};
+use types::say;
 use types::suggest;
 
 use self::registers::RegisterNames;
@@ -107,9 +108,7 @@ fn cpu_name(source: &Source, decoder: &Decoder) -> Result<String> {
         Some(cpu) => Err(suggest::unknown("CPU", cpu, known.iter().map(String::as_str))),
         None if known.contains(own) => Ok(own.clone()),
         None => {
-            eprintln!(
-                "warning: LLVM has no CPU {own:?}, so cpu_name is generic; --cpu names another"
-            );
+            say!("warning: LLVM has no CPU {own:?}, so cpu_name is generic; --cpu names another");
             Ok("generic".to_owned())
         }
     }

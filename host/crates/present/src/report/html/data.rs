@@ -20,6 +20,7 @@ use types::pipeline::Pipeline;
 use types::recipe::{Case, FormRecipe};
 use types::result::{Figures, FormResult, Status, brief};
 use types::snippet::SnippetRecord;
+use types::snippet::without_folders;
 
 use crate::report::forms::{figure, latencies};
 
@@ -169,8 +170,9 @@ fn read(path: &Path, admits: Admits) -> Result<(Core, Vec<(String, Entry)>)> {
             entries.push((recipe.opcode.clone(), Entry::of(&store, &recipe, &result)?));
         }
     }
-    let snippets = store.all()?.map(|record| {
-        let record: SnippetRecord = record?;
+    let records: Vec<SnippetRecord> = store.all()?.collect::<Result<_>>()?;
+    let snippets = records.iter().map(|record| {
+        let record = SnippetRecord { name: public_name(record, &records), ..record.clone() };
         Ok(Snippet {
             result: SnippetResult::of(
                 &record,
@@ -189,6 +191,17 @@ fn read(path: &Path, admits: Admits) -> Result<(Core, Vec<(String, Entry)>)> {
         pipeline: store.pipeline()?.map(|it| pack_pipeline(&store, &it)).transpose()?,
     };
     Ok((core, entries))
+}
+
+/// With no more of its folders than tell it from the others.
+fn public_name(record: &SnippetRecord, all: &[SnippetRecord]) -> String {
+    let is_unique = |kept: &usize| {
+        let own = without_folders(&record.name, *kept);
+        own == record.name
+            || all.iter().filter(|other| without_folders(&other.name, *kept) == own).count() == 1
+    };
+    without_folders(&record.name, (0..).find(is_unique).expect("the whole name ends the search"))
+        .to_owned()
 }
 
 fn pack_pipeline(store: &Store, pipeline: &Pipeline) -> Result<String> {

@@ -25,13 +25,15 @@ function shownCores() {
 }
 
 /**
- * The CPU, with the file's name where two campaigns are of one CPU.
+ * The CPU and any whose model it borrows, with the file's name where two campaigns are of one CPU.
  * @param {number} index
  */
 function coreName(index) {
   const { target, file } = report.cores[index];
   const namesakes = report.cores.filter((core) => core.target.cpu === target.cpu);
-  return namesakes.length > 1 ? `${target.cpu} (${file})` : target.cpu;
+  const lender = target.llvm_model?.written_for ?? target.llvm_model?.model ?? target.cpu;
+  const name = lender === target.cpu ? target.cpu : `${target.cpu} as ${lender}`;
+  return namesakes.length > 1 ? `${name} (${file})` : name;
 }
 
 /**

@@ -19,6 +19,8 @@ interface Core {
     isa: string;
     vector_bits: number | null;
     llvm_version: string | null;
+    llvm_model?: { model: string; written_for: string | null };
+    unfinished?: string;
   };
   headline: string;
   snippets: { result: SnippetResult; experiment: Experiment }[];
