@@ -22,6 +22,10 @@ pub struct Setup {
     /// One byte in this many is dropped, flipped or followed by a stray one, in each direction.
     pub damage: Option<u32>,
     pub baud: Option<u32>,
+    /// Each host is greeted with all that the board has ever sent, as on gem5.
+    pub has_history: bool,
+    /// Each connection closes once its host has sent this many bytes.
+    pub drops_after: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +46,9 @@ struct Board {
     setup: Setup,
     folder: TempDir,
     qemu: Mutex<Option<Process>>,
-    host: Mutex<Option<TcpStream>>,
+    /// All hear the board, as on a console server that admits several.
+    hosts: Mutex<Vec<TcpStream>>,
+    history: Mutex<Vec<u8>>,
     /// Each with the count of bytes from the host at which it happens.
     mishaps: Mutex<Vec<(usize, Mishap)>>,
     bytes_from_host: AtomicUsize,
@@ -81,26 +87,24 @@ impl Rig {
             setup.boot =
                 vec!["-kernel".into(), write_image("qemu-virt", &folder.path().join("Image"))];
         }
-        let (qemu, host, mishaps, bytes_from_host, boots, damaged_bytes) = Default::default();
+        let (qemu, hosts, history, mishaps, bytes_from_host, boots, damaged_bytes) =
+            Default::default();
         let board = Arc::new(Board {
             setup,
             folder,
             qemu,
-            host,
+            hosts,
+            history,
             mishaps,
             bytes_from_host,
             boots,
             damaged_bytes,
         });
         board.power_on();
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let port = format!("tcp://{}", listener.local_addr().unwrap());
+        let port = board.listen();
         let switch = board.switch().display().to_string();
         let power_cycle = format!("touch {switch}; while [ -e {switch} ]; do sleep 0.1; done");
-        let [for_hosts, for_switch] = [(); 2].map(|()| Arc::downgrade(&board));
-        thread::spawn(move || {
-            listener.incoming().try_for_each(|host| serve(host.ok()?, &for_hosts))
-        });
+        let for_switch = Arc::downgrade(&board);
         thread::spawn(move || watch_switch(&for_switch));
         Rig { port, power_cycle, board }
     }
@@ -108,6 +112,11 @@ impl Rig {
     /// Once the host has sent so many more bytes.
     pub fn befall(&self, bytes: usize, mishap: Mishap) {
         self.board.mishaps.lock().unwrap().push((self.bytes_from_host() + bytes, mishap));
+    }
+
+    /// Another way to the same console.
+    pub fn second_port(&self) -> String {
+        self.board.listen()
     }
 
     pub fn boots(&self) -> usize {
@@ -130,6 +139,18 @@ impl Drop for Rig {
 }
 
 impl Board {
+    fn listen(self: &Arc<Self>) -> String {
+        let (listener, board) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::downgrade(self));
+        let port = format!("tcp://{}", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            for host in listener.incoming().flatten() {
+                let board = board.clone();
+                thread::spawn(move || serve(host, &board));
+            }
+        });
+        port
+    }
+
     fn switch(&self) -> PathBuf {
         self.folder.path().join("switch")
     }
@@ -145,7 +166,13 @@ impl Board {
         self.boots.fetch_add(1, Relaxed);
         thread::spawn(move || {
             carry(output, &board, |board, bytes| {
-                let _ = board.host.lock().unwrap().as_mut().map(|host| host.write_all(bytes));
+                let mut hosts = board.hosts.lock().unwrap();
+                board
+                    .history
+                    .lock()
+                    .unwrap()
+                    .extend(bytes.iter().filter(|_| board.setup.has_history));
+                hosts.retain_mut(|host| host.write_all(bytes).is_ok());
             })
         });
     }
@@ -158,7 +185,11 @@ impl Board {
             Some((_, Mishap::Reset)) => self.power_on(),
             Some((_, Mishap::Unplug)) => {
                 self.qemu.lock().unwrap().take();
-                let _ = self.host.lock().unwrap().take().map(|host| host.shutdown(Shutdown::Both));
+                self.hosts
+                    .lock()
+                    .unwrap()
+                    .drain(..)
+                    .for_each(|host| drop(host.shutdown(Shutdown::Both)));
             }
             None => {
                 let mut qemu = self.qemu.lock().unwrap();
@@ -185,10 +216,17 @@ impl Board {
     }
 }
 
-fn serve(host: TcpStream, board: &Weak<Board>) -> Option<()> {
+fn serve(mut host: TcpStream, board: &Weak<Board>) -> Option<()> {
     host.set_nodelay(true).unwrap();
-    *board.upgrade()?.host.lock().unwrap() = host.try_clone().ok();
-    carry(host, board, Board::take_from_host)
+    let limit = {
+        let board = board.upgrade()?;
+        let mut hosts = board.hosts.lock().unwrap();
+        host.write_all(&board.history.lock().unwrap()).ok()?;
+        hosts.extend(host.try_clone());
+        board.setup.drops_after.map_or(u64::MAX, |bytes| bytes as u64)
+    };
+    carry((&host).take(limit), board, Board::take_from_host);
+    host.shutdown(Shutdown::Both).ok()
 }
 
 fn watch_switch(board: &Weak<Board>) {

@@ -67,6 +67,8 @@ pub struct LatencyRecipe {
 
 /// The `to` of a chain through a store and a load.
 pub const MEMORY: &str = "memory";
+/// The variant of a load whose chain runs through several pointers.
+pub const POINTER_RING: &str = "pointer ring";
 
 /// One experiment, and what its body holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -100,6 +102,9 @@ pub struct Share {
     pub alone: Microbenchmark,
     /// A like chain without the helper, and with it.
     pub calibration: Option<[Microbenchmark; 2]>,
+    /// The form is a move, which a core may do in no time when it renames registers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_free: bool,
 }
 
 impl LatencyRecipe {

@@ -4,6 +4,7 @@
 //! [`Subject`] what one instruction needs round it in order to be timed.
 
 pub mod a64;
+mod access;
 pub mod arm32;
 mod csky;
 mod interface;

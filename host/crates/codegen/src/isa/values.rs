@@ -1,9 +1,14 @@
 //! Operand values that stay in their class along a chain, in any instruction set.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+use types::form::Access;
 use types::form::{File, Instance};
 
 use super::Goal;
 use crate::float::Format;
+use crate::program::Pace;
 use crate::program::{Closing, CodeTemplate, Value};
 
 /// In FPCR. A quotient then keeps its last bit, and an overflow gives the largest normal number.
@@ -31,6 +36,17 @@ pub fn data_inputs(instance: &Instance) -> Vec<usize> {
         operand.access.reads() && matches!(operand.file, File::General | File::Vector)
     };
     (0..instance.operands.len()).filter(is_data).collect()
+}
+
+/// Whether it only copies a whole register to another of the same file.
+pub fn is_move(instance: &Instance) -> bool {
+    static MOVE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[fv]?mov(?:\.\w+)? ([a-z])<\w+>(?:\.\w+)?, ([a-z])<\w+>(?:\.\w+)?$")
+            .expect("a valid pattern")
+    });
+    let is_copy = matches!(&instance.operands[..], [to, from] if to.access == Access::Write && from.access == Access::Read
+        && matches!(to.file, File::General | File::Vector));
+    is_copy && MOVE.captures(&instance.text).is_some_and(|found| found[1] == found[2])
 }
 
 /// What an instruction does with floats, as far as that decides which values stay normal.
@@ -73,13 +89,31 @@ pub struct ValuePolicy {
     pub operands: Operands,
     /// Whether a helper puts the input's value back after each link.
     is_held: bool,
+    pub role: Role,
+}
+
+/// What a variant with typical operands is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Usual,
+    /// A chain of nothing but moves may defeat their elimination, so this has one in each link of another chain.
+    MoveInChain,
+    /// No `nop` keeps the form and its helper from fusing.
+    BesideHelper,
 }
 
 impl ValuePolicy {
     pub const CALIBRATION: [ValuePolicy; 2] = [
-        ValuePolicy { operands: Operands::Typical, is_held: false },
-        ValuePolicy { operands: Operands::Typical, is_held: true },
+        ValuePolicy { operands: Operands::Typical, is_held: false, role: Role::Usual },
+        ValuePolicy { operands: Operands::Typical, is_held: true, role: Role::Usual },
     ];
+
+    pub const MOVE_IN_CHAIN: (Option<&'static str>, ValuePolicy) =
+        (Some("in an add chain"), ValuePolicy { role: Role::MoveInChain, ..Self::CALIBRATION[1] });
+    pub const BESIDE_HELPER: (Option<&'static str>, ValuePolicy) = (
+        Some("beside its helper"),
+        ValuePolicy { role: Role::BesideHelper, ..Self::CALIBRATION[0] },
+    );
 
     /// Typical operands, then the named variants that are wanted.
     pub fn variants(
@@ -93,7 +127,10 @@ impl ValuePolicy {
             (subnormal, Some("subnormal operands"), Operands::Subnormal),
         ];
         let policy = |(is_wanted, name, operands): (bool, Option<_>, _)| {
-            is_wanted.then_some((name, ValuePolicy { operands, is_held: name.is_some() }))
+            is_wanted.then_some((
+                name,
+                ValuePolicy { operands, is_held: name.is_some(), role: Role::Usual },
+            ))
         };
         all.into_iter().filter_map(policy).collect()
     }
@@ -122,6 +159,11 @@ impl ValuePolicy {
             );
         }
         template.refresh |= self.is_held;
+        template.may_be_free = self.role == Role::MoveInChain;
+        // Eliminated, a chain of moves runs as fast as the core issues, and needs as long a run.
+        if is_move(instance) && !self.is_held {
+            template.pace = Some(Pace::Issue);
+        }
         if let Goal::Latency { from, to } = goal {
             template.closing = match instance.operands[from].file == instance.operands[to].file {
                 true if self.is_held => Closing::Helped,

@@ -6,7 +6,7 @@ use types::recipe::Carried;
 
 use super::rings::Rings;
 use crate::isa::{Goal, Isa, Subject};
-use crate::program::{Closing, CodeTemplate, Line, Pace, Program, ProgramBuilder, Value};
+use crate::program::{Closing, CodeTemplate, Line, Pace, Program, ProgramBuilder};
 
 pub struct Generated {
     pub program: Program,
@@ -126,11 +126,7 @@ fn load_inputs(
         for register in operands[index].span(rings.of(index)[at]) {
             if !loaded.contains(&(operands[index].file, register)) {
                 loaded.push((operands[index].file, register));
-                loads.push((
-                    index,
-                    register,
-                    Value { bits: value.bits + value.step * at as u64, ..value },
-                ));
+                loads.push((index, register, value.at(at)));
             }
         }
     }

@@ -4,6 +4,8 @@ mod generator;
 
 mod rings;
 mod sizing;
+#[cfg(test)]
+mod tests;
 
 use types::form::Form;
 use types::key::Key;
@@ -156,7 +158,7 @@ impl PlanBuilder<'_> {
             };
             Some([chain(like.bare.as_ref())?, chain(like.helped.as_ref())?])
         });
-        Ok(Share { alone, calibration })
+        Ok(Share { alone, calibration, may_be_free: template.may_be_free })
     }
 
     fn benchmark(

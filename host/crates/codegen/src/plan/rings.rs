@@ -42,7 +42,7 @@ impl Rings {
             {
                 let members: Vec<_> = group.members.iter().map(|&index| &operands[index]).collect();
                 let is_needed = turn < members.len();
-                match take_one(builder, &members, is_needed) {
+                match take_one(builder, &members, group.ring.last().copied(), is_needed) {
                     Some(first) => group.ring.push(first),
                     None if is_needed => {
                         return Err("no register suits both ends of its chain".to_owned());
@@ -94,12 +94,18 @@ fn groups(operands: &[Operand], goal: Goal, template: &CodeTemplate) -> Vec<Grou
             (Some((from, to)), _, Access::ReadWrite) if index == to => {
                 (vec![from, to], ACCUMULATOR_RING)
             }
+            // A Cortex-A57 forwards an accumulator only within a pipe, which the register's parity picks.
+            (Some((from, to)), ..)
+                if index == to && operands[from].name == "Ra" && operand.file == File::Vector =>
+            {
+                (vec![from, to], 1)
+            }
             // Two registers, for a core may treat `op x0, x0` as an idiom.
             (Some((from, to)), ..) if index == to => (vec![from, to], 2),
             (_, Goal::Throughput, Access::ReadWrite) => (vec![index], MOST_LINKS),
             (_, Goal::Throughput, Access::Write) => (vec![index], OUTPUT_RING),
             (_, Goal::Throughput, _) if template.values[index].step != 0 => {
-                (vec![index], MOST_LINKS)
+                (vec![index], template.values[index].period.map_or(MOST_LINKS, usize::from))
             }
             (_, _, Access::ReadWrite)
                 if goal.input() != Some(index) && operand.file != File::Matrix =>
@@ -114,14 +120,27 @@ fn groups(operands: &[Operand], goal: Goal, template: &CodeTemplate) -> Vec<Grou
 }
 
 /// Takes the first register, with the rest of its tuple, that all `members` accept.
-fn take_one(builder: &mut ProgramBuilder, members: &[&Operand], is_needed: bool) -> Option<u8> {
+fn take_one(
+    builder: &mut ProgramBuilder,
+    members: &[&Operand],
+    previous: Option<u8>,
+    is_needed: bool,
+) -> Option<u8> {
     let file = members[0].file;
     let free = builder.free(file);
     let covered = |first: u8| members.iter().flat_map(move |operand| operand.span(first));
-    let first = free.iter().copied().find(|&first| {
+    let suits = |&first: &u8| {
         members.iter().all(|operand| operand.accepts(first))
             && covered(first).all(|number| free.contains(&number))
-    })?;
+    };
+    // Odd and even by turns, for a Cortex-A57 gives each to one of its two pipes.
+    let size = members[0].span(0).count() as u8;
+    let is_paired = file == File::Vector && members.len() == 1 && size <= 2;
+    let alternates = |first: &u8| {
+        previous.is_none_or(|previous| !is_paired || first / size % 2 != previous / size % 2)
+    };
+    let mut suitable = free.iter().copied().filter(suits);
+    let first = suitable.clone().find(alternates).or_else(|| suitable.next())?;
     let is_large = matches!(file, File::General | File::Vector | File::Predicate);
     if is_large && !is_needed && free.len() < members[0].span(first).count() + SPARE_REGISTERS {
         return None;

@@ -11,6 +11,8 @@ use crate::program::{Pace, Program, listing};
 
 /// Fewer instructions than this are bounded by the loop's taken branch.
 const SHORTER_BODY: u64 = 96;
+/// Twice this, and the loop's own, fit the 16 entries of a Neoverse N1's first buffer.
+const FEW_BRANCHES: u64 = 6;
 
 #[derive(Debug, Clone)]
 pub struct Sizing {
@@ -58,7 +60,7 @@ impl Sizing {
     fn extra_instructions(&self, pace: Pace) -> u64 {
         match (self.is_noisy, pace) {
             (true, Pace::Issue) => 98_304,
-            (true, Pace::Chain) => 24_576,
+            (true, Pace::Chain | Pace::FewBranches) => 24_576,
             (true, Pace::Slow) => 10_240,
             // A model counts whole cycles, and a wide core takes few.
             (false, Pace::Issue) => 4 * SHORTER_BODY,
@@ -70,6 +72,7 @@ impl Sizing {
         let executed = program.executed.max(1);
         let fitting = (MOST_UNROLLED_BYTES / 2 / program.body.bytes.len().max(1)).max(1) as u64;
         let copies = match program.counter {
+            Some(_) if program.pace == Pace::FewBranches => (FEW_BRANCHES / executed).max(1),
             Some(_) => self.shorter_body.div_ceil(executed).min(fitting),
             None => fitting,
         };

@@ -64,6 +64,10 @@ impl ProgramBuilder {
         self.body.push(line);
     }
 
+    pub fn body_bytes(&self) -> usize {
+        self.body.bytes.len()
+    }
+
     /// Counts an instruction that the body executes elsewhere.
     pub fn also_runs(&mut self, line: &Line) {
         self.executed += 1;

@@ -44,6 +44,8 @@ pub enum Pace {
     Chain,
     /// Barriers and maintenance: many cycles, with cache misses as part of the job.
     Slow,
+    /// A loop with so few branches that the first level of any predictor holds them.
+    FewBranches,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

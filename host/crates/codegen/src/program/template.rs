@@ -11,6 +11,10 @@ pub struct Value {
     pub bits: u64,
     /// If not zero, the operand rotates even where it is only read, each register this much higher.
     pub step: u64,
+    /// After this many registers the steps start again.
+    pub period: Option<u8>,
+    /// Each lane of a vector of addresses gets one of its own.
+    pub spreads: bool,
     /// It is a pointer that walks, and goes back to its start on each iteration.
     pub rewinds: bool,
 }
@@ -18,6 +22,12 @@ pub struct Value {
 impl Value {
     pub fn of(bits: u64) -> Value {
         Value { bits, ..Value::default() }
+    }
+
+    /// For the register at this place in its operand's ring.
+    pub fn at(self, place: usize) -> Value {
+        let place = self.period.map_or(place, |period| place % usize::from(period));
+        Value { bits: self.bits + self.step * place as u64, ..self }
     }
 }
 
@@ -49,5 +59,7 @@ pub struct CodeTemplate {
     pub turns: Option<u32>,
     /// Something that the code cannot avoid may slow it.
     pub is_bound: bool,
+    /// The subject is a move, and its chain has a helper.
+    pub may_be_free: bool,
     pub warning: Option<String>,
 }

@@ -12,7 +12,6 @@ use types::outcome::Outcome;
 use types::suspects::Accusation;
 
 use crate::target::Member;
-use crate::target::Target;
 use crate::traffic::Traffic;
 
 /// Past this, the fault is taken to be the board's, whatever it is given.

@@ -2,6 +2,8 @@
 
 mod bench;
 #[cfg(test)]
+mod keeping_tests;
+#[cfg(test)]
 mod noise_tests;
 #[cfg(test)]
 mod resume_tests;
@@ -51,7 +53,11 @@ impl Bench {
 
     /// What is asked of each form beyond the usual.
     fn flags(&self, options: &Options) -> BTreeSet<String> {
-        let switches = [(options.values, "--values"), (options.dit, "--dit")];
+        let switches = [
+            (options.values && !options.dit, "--values"),
+            (options.dit, "--dit"),
+            (options.privileged, "--el 1"),
+        ];
         let switches =
             switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
         let asked = self.sizing.events.iter().filter(|event| !events::WATCHED.contains(event));

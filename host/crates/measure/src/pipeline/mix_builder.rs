@@ -12,6 +12,11 @@ use super::mix_form::{MixForm, Path};
 /// Keeps one form's loads off another's stores, and off addresses 4 KiB from them.
 const POINTER_SPACING: u64 = 0x2c0;
 
+/// Registers are scarce in a mix, so a base takes turns in two banks, and nothing else steps.
+fn walking(value: Value) -> Value {
+    Value { step: value.period.map_or(0, |_| value.step), period: Some(2), ..value }
+}
+
 /// A form's place in a program.
 #[derive(Clone)]
 pub struct Placement<'a> {
@@ -109,10 +114,13 @@ impl<'a> MixBuilder<'a> {
                 let value = placement.template.values[index];
                 let is_pointer = value.bits.wrapping_sub(DATA_ADDRESS) < DATA_BYTES.into();
                 let shift = if is_pointer { place * POINTER_SPACING } else { 0 };
-                for register in rings[index].iter().flat_map(|&first| operand.span(first)) {
+                let ring = rings[index].iter().enumerate();
+                for (turn, register) in
+                    ring.flat_map(|(turn, &first)| operand.span(first).map(move |it| (turn, it)))
+                {
                     if operand.access.reads() && !loaded.contains(&(operand.file, register)) {
                         loaded.push((operand.file, register));
-                        let value = Value { bits: value.bits + shift, ..value };
+                        let value = Value { bits: value.bits + shift, ..walking(value) }.at(turn);
                         placement.form.subject.load(&mut program, index, register, value);
                     }
                 }
@@ -196,11 +204,13 @@ fn allocate(
     }
 
     let places = |placement: &Placement| 0..placement.form.operands().len();
-    let operands: Vec<_> = (placements.iter())
-        .flat_map(|placement| places(placement).filter_map(|index| placement.to_allocate(index)))
-        .collect();
-    let template =
-        CodeTemplate { values: vec![Value::default(); operands.len()], ..CodeTemplate::default() };
+    let unplaced = placements.iter().flat_map(|placement| {
+        places(placement).filter_map(|index| {
+            Some((placement.to_allocate(index)?, walking(placement.template.values[index])))
+        })
+    });
+    let (operands, values): (Vec<_>, _) = unplaced.unzip();
+    let template = CodeTemplate { values, ..CodeTemplate::default() };
     let rings = Rings::allocate(program, &operands, Goal::Throughput, &template)
         .map_err(|_| "there are too few registers for the mix")?;
     let mut allocated = (0..operands.len()).map(|index| rings.of(index).to_vec());

@@ -199,6 +199,12 @@ impl CaseAnalysis<'_> {
     /// Takes the helper off a chain. That is exact only if it adds just its own latency to a like one.
     fn without_helper(&self, chain: f64, share: &Share) -> Result<(f64, Kind), String> {
         let alone = self.read(&share.alone)?.cycles;
+        if share.may_be_free {
+            return Ok((
+                if chain - alone < SAME_CYCLES { 0.0 } else { chain - alone },
+                Kind::Exact,
+            ));
+        }
         let added = share.calibration.as_ref().and_then(|[bare, helped]| {
             Some(self.read(helped).ok()?.cycles - self.read(bare).ok()?.cycles)
         });

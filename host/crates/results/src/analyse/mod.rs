@@ -8,7 +8,9 @@ mod snippet;
 
 use types::experiment::InstructionSet;
 use types::identity::Identity;
+use types::recipe::POINTER_RING;
 use types::recipe::{Case, FormRecipe};
+use types::result::Latency;
 use types::result::{Figures, FormResult, Kind, Status, Variant};
 
 use self::case::CaseAnalysis;
@@ -28,6 +30,11 @@ pub fn form(recipe: &FormRecipe, observations: &Observations, identity: &Identit
         .map(|case| (case, CaseAnalysis { case, observations, identity }.figures()));
     let mut figures = cases.next().map(|(_, figures)| figures).unwrap_or_default();
     let others: Vec<_> = cases.collect();
+    if let Some((_, ring)) =
+        others.iter().find(|(case, _)| case.name.as_deref() == Some(POINTER_RING))
+    {
+        discount_prediction(&mut figures, ring);
+    }
     let main_has_dit = recipe.cases.first().is_some_and(|case| case.dit);
     let dit = recipe.cases.iter().any(|case| case.dit);
     let is_valued = |(case, other): &&(&Case, Figures)| {
@@ -48,6 +55,20 @@ pub fn form(recipe: &FormRecipe, observations: &Observations, identity: &Identit
     };
     add_gcc_types(identity.isa, &mut result);
     result
+}
+
+/// A pointer that points at itself is no chain on a core that predicts what a load gives.
+fn discount_prediction(main: &mut Figures, ring: &Figures) {
+    for own in &mut main.latency {
+        let varied = ring.latency.iter().find(|varied| varied.label() == own.label());
+        let is_slower = |varied: &&Latency| {
+            varied.cycles.zip(own.cycles).is_some_and(|(varied, own)| varied > own + 0.5)
+        };
+        if let Some(varied) = varied.filter(is_slower) {
+            *own = varied.clone();
+            main.warnings.push("the core predicts what a load gives, so this latency is the pointer ring's; those of other loads may be too low".to_owned());
+        }
+    }
 }
 
 /// Gives the main case and each variant its type.

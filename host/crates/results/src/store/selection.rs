@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use sha2::Digest;
 use types::error::Result;
 use types::key::Key;
 use types::recipe::FormRecipe;

@@ -1,14 +1,18 @@
 //! Instructions that work on registers alone: their values, and how their chains close.
 
 use types::experiment::HOME_POINTER;
+use types::form::Field;
 use types::form::{File, Instance};
 
 use super::coder::{Coder, ZERO_FLAG};
+use super::ops;
 use super::text::{data_inputs, element, is_za_index, mnemonic};
 use super::{float, system};
 use crate::isa::Goal;
+use crate::isa::values::Role;
 use crate::isa::values::{self, DENSE, Operands, Operation, ValuePolicy};
 use crate::options::Options;
+use crate::program::Line;
 use crate::program::{Closing, CodeTemplate, ProgramBuilder, Value};
 
 /// Four rows of ZA, the most that one index selects.
@@ -34,7 +38,36 @@ pub fn variants(
     let has_early_exit =
         is_divide(name) || is_multiply(name) || float::operation(&instance.text).is_iterative();
     let may_be_subnormal = may_vary && is_float && float::reads_floats(name);
-    ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal)
+    let mut variants =
+        ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_be_subnormal);
+    variants.extend(values::is_move(instance).then_some(ValuePolicy::MOVE_IN_CHAIN));
+    variants
+        .extend(["csel", "csinc", "subs"].contains(&name).then_some(ValuePolicy::BESIDE_HELPER));
+    variants
+}
+
+pub fn is_literal_load(instance: &Instance) -> bool {
+    instance.text.starts_with("ldr")
+}
+
+/// Unrolled loads lie four bytes apart, so each reaches further than the last for an aligned literal of its own.
+pub fn aligned_literal(instance: &Instance, builder: &ProgramBuilder, registers: &[u8]) -> Line {
+    let bytes = match instance.text.split_at(5).0 {
+        "ldr q" => 16,
+        "ldr x" | "ldr d" => 8,
+        _ => 4,
+    };
+    let place = builder.body_bytes() as u32;
+    let offset = (16 + place / 4 % 8 * bytes) - place % 32;
+    let text = instance.render(registers);
+    let word = Field(0x00ff_ffe0).insert(instance.encode(registers), offset / 4);
+    ops::line(
+        format!(
+            "{}#{offset}",
+            text.trim_end_matches(|letter: char| letter == '#' || letter.is_ascii_digit())
+        ),
+        word,
+    )
 }
 
 pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTemplate {
@@ -80,8 +113,6 @@ pub fn template(policy: ValuePolicy, instance: &Instance, goal: Goal) -> CodeTem
             "a core without FEAT_CHK, which no register reports, runs it as a no-op".to_owned(),
         );
     }
-    // Unrolled literal loads are four bytes apart, so some are not aligned.
-    template.is_bound = name.starts_with("ldr");
     if let Some(from) = goal.input()
         && template.closing == Closing::Direct
         && instance.text.contains(&format!("p<{}>/", instance.operands[from].name))
@@ -105,7 +136,24 @@ pub fn bridge(
     let (input, output) = (&instance.operands[from], &instance.operands[to]);
     let bits = template(policy, instance, goal).values[from].bits;
     if input.file != output.file {
-        return coder.cross(builder, (output.file, registers[to]), (input.file, next), bits);
+        // A `cmp` fuses with a `csel` that follows it directly, whichever of them is the helper.
+        let apart = |builder: &mut ProgramBuilder, files| {
+            if (output.file, input.file) == files && policy.role != Role::BesideHelper {
+                builder.push(ops::NOP.with([]));
+            }
+        };
+        apart(builder, (File::Flags, File::General));
+        coder.cross(builder, (output.file, registers[to]), (input.file, next), bits)?;
+        apart(builder, (File::General, File::Flags));
+        return Ok(());
+    } else if policy.role == Role::MoveInChain {
+        let add = match input.file {
+            File::General => ops::ADD,
+            _ => coder.pick(ops::ADD_Z, ops::ADD_V),
+        };
+        let zero = coder.constant(builder, input.file, 0)?;
+        builder.push(add.with([next, registers[to], zero]));
+        return Ok(());
     }
     // Every register of a tuple that the instruction overwrites needs its value back.
     let held = if from == to { input.span(next).collect() } else { vec![next] };

@@ -30,15 +30,18 @@ impl Branch {
         })
     }
 
-    pub fn variants(self) -> Vec<(Option<&'static str>, Branch)> {
-        let not_taken = (Some("not taken"), Branch::Conditional { is_taken: false });
-        [(None, self)]
+    /// Each with whether its loop is a short one.
+    pub fn variants(self) -> Vec<(Option<&'static str>, Branch, bool)> {
+        let not_taken = (Some("not taken"), Branch::Conditional { is_taken: false }, false);
+        let not_taken = matches!(self, Branch::Conditional { .. }).then_some(not_taken);
+        [(None, self, false)]
             .into_iter()
-            .chain(matches!(self, Branch::Conditional { .. }).then_some(not_taken))
+            .chain(not_taken)
+            .chain([(Some("short loop"), self, true)])
             .collect()
     }
 
-    pub fn template(self, instance: &Instance) -> CodeTemplate {
+    pub fn template(self, instance: &Instance, is_short: bool) -> CodeTemplate {
         let is_taken = self != Branch::Conditional { is_taken: false };
         let on_zero = !mnemonic(&instance.text).ends_with("nz");
         let value = |file| match file {
@@ -50,7 +53,7 @@ impl Branch {
         // The longer body has twice the branches, and may spill from a buffer that holds the shorter.
         CodeTemplate {
             values,
-            pace: is_taken.then_some(Pace::Chain),
+            pace: is_taken.then_some(if is_short { Pace::FewBranches } else { Pace::Chain }),
             is_bound: is_taken,
             ..CodeTemplate::default()
         }

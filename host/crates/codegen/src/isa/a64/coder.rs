@@ -18,7 +18,7 @@ pub struct Coder {
 }
 
 impl Coder {
-    fn pick(self, scalable: Op, neon: Op) -> Op {
+    pub fn pick(self, scalable: Op, neon: Op) -> Op {
         if self.is_scalable { scalable } else { neon }
     }
 

@@ -5,15 +5,15 @@ use types::form::{Access, Field, File, Instance, Operand};
 
 use super::coder::Coder;
 use super::companions;
+use super::machine::SCRATCH;
 use super::ops::{self, Op};
 use super::text::{access_bytes, element, memory_element_bytes, mnemonic};
 use crate::isa::Goal;
+use crate::isa::access::{LINE_BYTES, Pattern, Shape};
 use crate::isa::text::immediates;
 use crate::isa::values::DENSE;
 use crate::program::{Closing, CodeTemplate, Line, Pace, ProgramBuilder, Value};
 
-/// A multiple of every core's cache line.
-const LINE_BYTES: u64 = 256;
 /// Atomics on different lines do not wait for each other.
 const ATOMIC_STEP: u64 = 128;
 
@@ -27,6 +27,7 @@ pub struct Memory {
     pointer: u64,
     /// Whether to use a helper even where the loaded value could be the next address.
     forces_helper: bool,
+    pattern: Pattern,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,26 +78,49 @@ impl Memory {
             index: named.next(),
             pointer: HOME_POINTER,
             forces_helper: false,
+            pattern: Pattern::Usual,
         })
     }
 
     pub fn variants(self, instance: &Instance) -> Vec<(Option<&'static str>, Memory)> {
         let name = mnemonic(&instance.text);
-        let is_plain = ["ldr", "ldrh", "ldrsh", "ldrsw", "ldp", "ld1", "str", "strh", "stp", "st1"]
-            .contains(&name);
+        let is_common = [
+            "ldr", "ldrb", "strb", "ldrh", "ldrsh", "ldrsw", "ldp", "ld1", "str", "strh", "stp",
+            "st1",
+        ]
+        .contains(&name);
         let is_whole_vector = ["ld1b", "ld1h", "ld1w", "ld1d", "st1b", "st1h", "st1w", "st1d"]
             .contains(&name)
             && element(instance, 0) == Some(memory_element_bytes(&instance.text));
         let bytes = u64::from(access_bytes(&instance.text));
-        let can_cross = (is_plain || is_whole_vector)
-            && bytes > 1
+        let data = &instance.operands[0];
+        let is_plain = (is_common || is_whole_vector)
             && instance.text.ends_with(", [x<Rn>]")
-            && matches!(instance.operands[0].file, File::General | File::Vector);
-        let crossing = Memory { pointer: HOME_POINTER + LINE_BYTES - (bytes / 2).min(8), ..self };
-        [(None, self)]
-            .into_iter()
-            .chain(can_cross.then_some((Some("line crossing"), crossing)))
-            .collect()
+            && matches!(data.file, File::General | File::Vector);
+        let shape = Shape {
+            is_plain: is_plain && !instance.text.contains("}["),
+            is_store: self.kind == Kind::Store,
+            bytes: (!is_scalable(instance)).then_some(bytes),
+            can_cross: is_plain && bytes > 1,
+            loads_pointer: name == "ldr" && data.file == File::General,
+            loads_list: self.kind == Kind::Load
+                && !data.tuple.is_empty()
+                && data.file == File::Vector,
+        };
+        let variant = |pattern: Pattern| {
+            let pointer = HOME_POINTER + pattern.offset((bytes / 2).min(8));
+            (
+                pattern.name(),
+                Memory { pattern, pointer, forces_helper: pattern == Pattern::LoadToUse, ..self },
+            )
+        };
+        Pattern::all(shape).map(variant).collect()
+    }
+
+    /// What is added after each store.
+    pub fn follower(&self, instance: &Instance, registers: &[u8]) -> Option<Line> {
+        let offset = self.pattern.follower(span_bytes(instance))?;
+        Some(ops::load(false, 8, SCRATCH, registers[self.base], offset))
     }
 
     fn is_data(&self, instance: &Instance, operand: usize) -> bool {
@@ -135,7 +159,11 @@ impl Memory {
             .then_some(Goal::Forwarding { from: 0 });
         // What a compare-and-swap stores is its second register, and only if the first matches.
         let stored = stored.filter(|_| instance.operands[0].access == Access::Read);
-        Goal::pairs(instance).filter(is_real).chain(stored).collect()
+        Goal::pairs(instance)
+            .filter(is_real)
+            .chain(stored)
+            .filter(|&goal| self.pattern.bears_on(goal, self.base))
+            .collect()
     }
 
     fn path(&self, instance: &Instance, to: usize) -> Path {
@@ -181,6 +209,7 @@ impl Memory {
                 bits: self.base_value(instance),
                 step: if self.kind == Kind::Atomic { ATOMIC_STEP } else { 0 },
                 rewinds: operands[index].access.writes(),
+                ..Value::default()
             },
             _ if name == "ldg" => Value::of(self.pointer),
             // Some cores treat a store of zeros specially.
@@ -193,6 +222,15 @@ impl Memory {
         };
         let mut word = 0;
         match goal {
+            Goal::Throughput if matches!(self.kind, Kind::Load | Kind::Store) => {
+                for index in self.index.into_iter().chain([self.base]) {
+                    template.values[index].spreads = operands[index].file == File::Vector;
+                }
+                if operands[self.base].file == File::General {
+                    template.values[self.base] =
+                        self.pattern.walk(template.values[self.base], span_bytes(instance));
+                }
+            }
             Goal::Throughput => {}
             Goal::Forwarding { .. } if self.kind == Kind::Atomic => {
                 template.closing = Closing::Crossing
@@ -224,6 +262,7 @@ impl Memory {
         if self.kind == Kind::Atomic || (self.kind == Kind::Load && goal != Goal::Throughput) {
             let bytes = if self.kind == Kind::Atomic { 24 * ATOMIC_STEP } else { 6 * LINE_BYTES };
             template.fills.push(Fill { offset: HOME_OFFSET, bytes: bytes as u32, word });
+            template.fills.extend(self.pattern.ring(self.pointer));
         }
         // An atomic also waits for the one before it through memory.
         template.is_bound = self.kind == Kind::Atomic && goal != Goal::Throughput;
@@ -267,8 +306,14 @@ impl Memory {
             builder.push(self.read_back(instance, registers[self.base], next));
             return Ok(());
         };
-        let (file, result) =
-            (instance.operands[from].file, (instance.operands[to].file, registers[to]));
+        // The registers of a list arrive one after another.
+        let last = instance.operands[to].span(registers[to]).last().filter(|_| {
+            self.pattern != Pattern::FirstRegister && instance.operands[to].file == File::Vector
+        });
+        let (file, result) = (
+            instance.operands[from].file,
+            (instance.operands[to].file, last.unwrap_or(registers[to])),
+        );
         if to == self.base {
             let zero = coder.constant(builder, File::General, 0)?;
             builder.push(ops::AND.with([next, registers[to], zero]));
@@ -351,5 +396,20 @@ impl Memory {
         let bare = Memory::of(&load)?;
         let helped = Memory { forces_helper: true, ..bare };
         Some((load, Goal::Latency { from: 1, to: 0 }, [bare, helped]))
+    }
+}
+
+fn is_scalable(instance: &Instance) -> bool {
+    instance.text.contains("z<")
+        || !matches!(instance.operands[0].file, File::General | File::Vector)
+}
+
+/// How far the next access lies from this one: past it, and as aligned as the form demands.
+fn span_bytes(instance: &Instance) -> u64 {
+    let name = mnemonic(&instance.text);
+    match ["ldr", "str", "ldur", "stur"].iter().any(|start| name.starts_with(start)) {
+        _ if is_scalable(instance) || name.contains("64b") => 64,
+        true => access_bytes(&instance.text).max(8).into(),
+        false => access_bytes(&instance.text).max(16).into(),
     }
 }

@@ -54,6 +54,7 @@ pub const FMOV_TO_VECTOR: Op = Op("fmov d{0}, x{5}", 0x9e67_0000);
 pub const FCMP: Op = Op("fcmp d{5}, #0.0", 0x1e60_2008);
 pub const FCSEL: Op = Op("fcsel d{0}, d{5}, d{16}, eq", 0x1e60_0c00);
 pub const DUP_V: Op = Op("dup v{0}.2d, x{5}", 0x4e08_0c00);
+pub const ADD_V: Op = Op("add v{0}.2d, v{5}.2d, v{16}.2d", 0x4ee0_8400);
 pub const AND_V: Op = Op("and v{0}.16b, v{5}.16b, v{16}.16b", 0x4e20_1c00);
 pub const ORR_V: Op = Op("orr v{0}.16b, v{5}.16b, v{16}.16b", 0x4ea0_1c00);
 
@@ -117,4 +118,13 @@ pub fn load(is_vector: bool, bytes: u32, register: u8, base: u8, offset: i32) ->
     let word = 0x3840_0000 | (size & 3) << 30 | u32::from(is_vector) << 26 | (size >> 2) << 23;
     let operands = (offset as u32 & 0x1ff) << 12 | u32::from(base) << 5 | u32::from(register);
     line(format!("{name}{register}, [x{base}, #{offset}]"), word | operands)
+}
+
+/// Gives the lanes of `vector`, of 4 or 8 bytes, the values from `start` up.
+pub fn count_up_by_eight(vector: u8, start: u8, lane_bytes: u32) -> Line {
+    match lane_bytes {
+        4 => Op("index z{0}.s, w{5}, #8", 0x04a8_4800),
+        _ => Op("index z{0}.d, x{5}, #8", 0x04e8_4800),
+    }
+    .with([vector, start])
 }

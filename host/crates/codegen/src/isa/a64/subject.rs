@@ -6,9 +6,12 @@ use types::recipe::Refusal;
 
 use super::branch::Branch;
 use super::coder::Coder;
+use super::machine::SCRATCH;
 use super::memory::Memory;
 use super::text::{data_inputs, is_counter_predicate, mnemonic};
 use super::{arithmetic, companions, ops, system};
+use crate::isa::a64::text::element;
+use crate::isa::values::Role;
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, Goal, Subject};
 use crate::options::Options;
@@ -29,7 +32,8 @@ pub struct Instruction {
 enum Family {
     Arithmetic(ValuePolicy),
     Memory(Memory),
-    Branch(Branch),
+    /// With whether its loop is a short one.
+    Branch(Branch, bool),
 }
 
 pub fn all(
@@ -60,7 +64,11 @@ pub fn all(
         ..RunState::default()
     };
     let families: Vec<(Option<&str>, Family)> = if let Some(branch) = Branch::of(&instance) {
-        branch.variants().into_iter().map(|(name, branch)| (name, Family::Branch(branch))).collect()
+        branch
+            .variants()
+            .into_iter()
+            .map(|(name, branch, is_short)| (name, Family::Branch(branch, is_short)))
+            .collect()
     } else if let Some(memory) = Memory::of(&instance) {
         memory
             .variants(&instance)
@@ -72,17 +80,22 @@ pub fn all(
         variants.into_iter().map(|(name, policy)| (name, Family::Arithmetic(policy))).collect()
     };
     let subject = |(name, family): (Option<&str>, Family)| -> Box<dyn Subject> {
-        let name = name.map(str::to_owned).or(instance.name.clone());
+        let name = [instance.name.as_deref(), name]
+            .into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .reduce(|a, b| format!("{a}, {b}"));
         let (instance, features, coder) =
             (instance.clone(), features.clone(), Coder { is_scalable });
         Box::new(Instruction { name, instance, features, state, coder, is_streaming, family })
     };
-    // A variant has no variants of its own.
-    Ok(families
-        .into_iter()
-        .take(if instance.name.is_some() { 1 } else { usize::MAX })
-        .map(subject)
-        .collect())
+    // A variant has no variants of its own, unless it is a move.
+    let is_wanted = |(name, family): &(Option<&str>, Family)| {
+        name.is_none()
+            || instance.name.is_none()
+            || matches!(family, Family::Arithmetic(policy) if policy.role == Role::MoveInChain)
+    };
+    Ok(families.into_iter().filter(is_wanted).map(subject).collect())
 }
 
 impl Instruction {
@@ -114,7 +127,7 @@ impl Subject for Instruction {
                 policy.chains(&self.instance, &data_inputs(&self.instance))
             }
             Family::Memory(memory) => memory.chains(&self.instance),
-            Family::Branch(_) => Vec::new(),
+            Family::Branch(..) => Vec::new(),
         }
     }
 
@@ -122,7 +135,7 @@ impl Subject for Instruction {
         let mut template = match &self.family {
             Family::Arithmetic(policy) => arithmetic::template(*policy, &self.instance, goal),
             Family::Memory(memory) => memory.template(&self.instance, goal)?,
-            Family::Branch(branch) => branch.template(&self.instance),
+            Family::Branch(branch, is_short) => branch.template(&self.instance, *is_short),
         };
         if goal.input().is_some_and(|from| is_counter_predicate(&self.instance, from)) {
             return Err("no helper keeps a predicate-as-counter true".to_owned());
@@ -150,6 +163,13 @@ impl Subject for Instruction {
             return builder.setup.push(ops::ptrue_counter(register));
         }
         self.coder.load(builder, file, register, value);
+        if value.spreads {
+            builder.setup.push(ops::count_up_by_eight(
+                register,
+                SCRATCH,
+                element(&self.instance, operand).unwrap_or(8),
+            ));
+        }
         if let Family::Memory(memory) = &self.family
             && file == File::General
         {
@@ -159,8 +179,22 @@ impl Subject for Instruction {
 
     fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
         match &self.family {
-            Family::Branch(branch) => branch.emit(&self.instance, builder, registers),
-            _ => companions::emit(self.coder, &self.instance, builder, registers),
+            Family::Branch(branch, _) => branch.emit(&self.instance, builder, registers),
+            Family::Arithmetic(_) if arithmetic::is_literal_load(&self.instance) => {
+                builder.push(arithmetic::aligned_literal(&self.instance, builder, registers));
+                Ok(())
+            }
+            Family::Arithmetic(_) => {
+                companions::emit(self.coder, &self.instance, builder, registers)
+            }
+            Family::Memory(memory) => {
+                companions::emit(self.coder, &self.instance, builder, registers)?;
+                memory
+                    .follower(&self.instance, registers)
+                    .into_iter()
+                    .for_each(|line| builder.push(line));
+                Ok(())
+            }
         }
     }
 
@@ -184,7 +218,7 @@ impl Subject for Instruction {
             Family::Memory(memory) => {
                 memory.bridge(self.coder, &self.instance, builder, goal, registers, next)
             }
-            Family::Branch(_) => Err("a branch has no result".to_owned()),
+            Family::Branch(..) => Err("a branch has no result".to_owned()),
         }
     }
 
@@ -200,6 +234,7 @@ impl Subject for Instruction {
 
     fn calibration(&self, goal: Goal) -> Option<Calibration> {
         let (instance, goal, [bare, helped]) = match &self.family {
+            Family::Arithmetic(policy) if policy.role == Role::MoveInChain => return None,
             Family::Arithmetic(_) => {
                 (self.instance.clone(), goal, ValuePolicy::CALIBRATION.map(Family::Arithmetic))
             }
@@ -207,7 +242,7 @@ impl Subject for Instruction {
                 let (instance, goal, pair) = memory.calibration(&self.instance, goal)?;
                 (instance, goal, pair.map(Family::Memory))
             }
-            Family::Branch(_) => return None,
+            Family::Branch(..) => return None,
         };
         Some(Calibration {
             bare: self.like(&instance, bare),

@@ -67,7 +67,15 @@ pub fn variants(
     let reads_floats = types(text).last().is_some_and(|&(letter, _)| letter == 'f')
         && !features.iter().any(|feature| feature == "neon")
         && !["vmov", "vsel", "vins"].iter().any(|start| text.starts_with(start));
-    ValuePolicy::variants(may_vary && (has_early_exit || options.dit), may_vary && reads_floats)
+    let mut variants = ValuePolicy::variants(
+        may_vary && (has_early_exit || options.dit),
+        may_vary && reads_floats,
+    );
+    variants.extend(
+        (values::is_move(instance) && instance.operands[0].file == File::General)
+            .then_some(ValuePolicy::MOVE_IN_CHAIN),
+    );
+    variants
 }
 
 pub fn chains(policy: ValuePolicy, instance: &Instance) -> Vec<Goal> {

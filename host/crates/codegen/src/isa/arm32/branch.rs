@@ -36,15 +36,18 @@ impl Branch {
         })
     }
 
-    pub fn variants(self) -> Vec<(Option<&'static str>, Branch)> {
-        let mut variants = vec![(None, self)];
-        if let Branch::Conditional { .. } = self {
-            variants.push((Some("not taken"), Branch::Conditional { is_taken: false }));
-        }
-        variants
+    /// Each with whether its loop is a short one.
+    pub fn variants(self) -> Vec<(Option<&'static str>, Branch, bool)> {
+        let not_taken = (Some("not taken"), Branch::Conditional { is_taken: false }, false);
+        let not_taken = matches!(self, Branch::Conditional { .. }).then_some(not_taken);
+        [(None, self, false)]
+            .into_iter()
+            .chain(not_taken)
+            .chain([(Some("short loop"), self, true)])
+            .collect()
     }
 
-    pub fn template(self, instance: &Instance) -> CodeTemplate {
+    pub fn template(self, instance: &Instance, is_short: bool) -> CodeTemplate {
         let is_taken = self != Branch::Conditional { is_taken: false };
         let name = mnemonic(&instance.text);
         let value = |file| match file {
@@ -55,7 +58,7 @@ impl Branch {
         let values = instance.operands.iter().map(|operand| value(operand.file)).collect();
         let mut template = CodeTemplate {
             values,
-            pace: is_taken.then_some(Pace::Chain),
+            pace: is_taken.then_some(if is_short { Pace::FewBranches } else { Pace::Chain }),
             is_bound: is_taken,
             ..CodeTemplate::default()
         };

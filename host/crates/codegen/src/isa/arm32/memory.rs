@@ -8,13 +8,12 @@ use super::coder::{Coder, EQUAL, Register};
 use super::machine::{Arm32, SCRATCH, STACK_POINTER};
 use super::ops::{self, Op};
 use super::text::{access_bytes, is_one_of, mnemonic, register_bytes, types};
+use crate::isa::access::{LINE_BYTES, Pattern, Shape};
 use crate::isa::text::immediates;
 use crate::isa::values::{DENSE, repeated};
 use crate::isa::{Goal, Syntax};
 use crate::program::{Closing, CodeTemplate, Line, ProgramBuilder, Value};
 
-/// A multiple of every core's cache line.
-const LINE_BYTES: u32 = 256;
 /// A form that reaches below its base starts this much higher. On some microcontrollers the bank
 /// of RAM below the usual pointer also holds the code.
 const HEADROOM: u64 = 0x2000;
@@ -29,6 +28,7 @@ pub struct Memory {
     pointer: u64,
     /// Whether to use a helper even where the loaded value could be the next address.
     forces_helper: bool,
+    pattern: Pattern,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,11 @@ enum Kind {
 
 fn is_list(text: &str) -> bool {
     text.ends_with('}')
+}
+
+/// One access, or one bank of a microcontroller's memory if that is wider.
+fn span_bytes(text: &str) -> u64 {
+    access_bytes(text).max(4).into()
 }
 
 fn is_post_index(text: &str) -> bool {
@@ -68,22 +73,55 @@ impl Memory {
         let named = |name: &str| instance.operands.iter().position(|operand| operand.name == name);
         let base = named("Rn").or(named("SP"))?;
         let pointer = HOME_POINTER + if reaches_down(&instance.text) { HEADROOM } else { 0 };
-        Some(Memory { kind, base, index: named("Rm"), pointer, forces_helper: false })
+        Some(Memory {
+            kind,
+            base,
+            index: named("Rm"),
+            pointer,
+            forces_helper: false,
+            pattern: Pattern::Usual,
+        })
     }
 
     pub fn variants(self, instance: &Instance) -> Vec<(Option<&'static str>, Memory)> {
         let text = &instance.text;
         let is_whole_bytes = types(text) == [('8', 1)] && text.matches('[').count() == 1;
-        let is_plain = ["ldr", "ldrh", "str", "strh"].contains(&mnemonic(text))
+        let is_common = ["ldr", "ldrb", "ldrh", "str", "strb", "strh"].contains(&mnemonic(text))
             || (["vld1", "vst1"].contains(&mnemonic(text)) && is_whole_bytes);
-        let before_line = (access_bytes(text) / 2).min(4);
-        let crossing =
-            Memory { pointer: self.pointer + u64::from(LINE_BYTES - before_line), ..self };
-        let can_cross = is_plain && text.ends_with(", [r<Rn>]");
-        [(None, self)]
-            .into_iter()
-            .chain(can_cross.then_some((Some("line crossing"), crossing)))
-            .collect()
+        let (bytes, data) = (u64::from(access_bytes(text)), &instance.operands[0]);
+        let is_plain = is_common && text.ends_with(", [r<Rn>]");
+        let is_vector_list = |operand: &Operand| {
+            operand.file == File::Vector
+                && operand.access.writes()
+                && text
+                    .split('}')
+                    .next()
+                    .is_some_and(|list| list.contains(", d") || list.contains(", s"))
+        };
+        let shape = Shape {
+            is_plain,
+            is_store: self.kind == Kind::Store,
+            bytes: Some(bytes),
+            can_cross: is_plain && bytes > 1,
+            loads_pointer: mnemonic(text) == "ldr" && data.file == File::General,
+            loads_list: self.kind == Kind::Load
+                && text.contains('{')
+                && instance.operands.iter().any(is_vector_list),
+        };
+        let variant = |pattern: Pattern| {
+            let pointer = self.pointer + pattern.offset((bytes / 2).min(4));
+            (
+                pattern.name(),
+                Memory { pattern, pointer, forces_helper: pattern == Pattern::LoadToUse, ..self },
+            )
+        };
+        Pattern::all(shape).map(variant).collect()
+    }
+
+    /// What is added after each store.
+    pub fn follower(&self, isa: Arm32, instance: &Instance, registers: &[u8]) -> Option<Line> {
+        let offset = self.pattern.follower(span_bytes(&instance.text))?;
+        Some(isa.load(false, 4, [SCRATCH, registers[self.base]], offset))
     }
 
     fn is_data(&self, instance: &Instance, operand: usize) -> bool {
@@ -109,6 +147,7 @@ impl Memory {
         Goal::pairs(instance)
             .filter(is_real)
             .chain(stored.map(|from| Goal::Forwarding { from }))
+            .filter(|&goal| self.pattern.bears_on(goal, self.base))
             .collect()
     }
 
@@ -143,7 +182,13 @@ impl Memory {
         };
         let mut word = 0;
         match goal {
-            Goal::Throughput => return template,
+            Goal::Throughput => {
+                if self.kind != Kind::Other {
+                    template.values[self.base] =
+                        self.pattern.walk(template.values[self.base], span_bytes(&instance.text));
+                }
+                return template;
+            }
             Goal::Forwarding { .. } => template.closing = Closing::Crossing,
             Goal::Latency { from, to } if from == to => {}
             Goal::Latency { from, to } => {
@@ -163,8 +208,13 @@ impl Memory {
             }
         }
         if self.kind == Kind::Load {
-            let line = (self.pointer - DATA_ADDRESS) as u32 / LINE_BYTES * LINE_BYTES;
-            template.fills.push(Fill { offset: line - LINE_BYTES, bytes: 3 * LINE_BYTES, word });
+            let line = (self.pointer - DATA_ADDRESS) / LINE_BYTES * LINE_BYTES;
+            template.fills.push(Fill {
+                offset: (line - LINE_BYTES) as u32,
+                bytes: 3 * LINE_BYTES as u32,
+                word,
+            });
+            template.fills.extend(self.pattern.ring(self.pointer));
         }
         template
     }
@@ -216,10 +266,9 @@ impl Memory {
             builder.push(isa.copy(STACK_POINTER, result.number));
             return Ok(());
         } else if result.file != next.file {
-            if is_list(&instance.text) && result.file == File::Vector {
-                let count =
-                    instance.text.split('{').next_back().unwrap_or_default().split(',').count();
-                result.number += (count as u8 - 1) * result.width;
+            // The registers of a list arrive one after another.
+            if result.file == File::Vector && self.pattern != Pattern::FirstRegister {
+                result.number = last_register(&instance.text, &operands[to], result);
             }
             coder.cross(builder, result, next, 0)?;
             result = next;
@@ -254,6 +303,17 @@ impl Memory {
         let bare = Memory::of(&load)?;
         let helped = Memory { forces_helper: true, ..bare };
         Some((load, Goal::Latency { from: 1, to: 0 }, [bare, helped]))
+    }
+}
+
+fn last_register(text: &str, list: &Operand, first: Register) -> u8 {
+    if is_list(text) {
+        let count = text.split('{').next_back().unwrap_or_default().split(',').count();
+        first.number + (count as u8 - 1) * first.width
+    } else if text.contains('{') {
+        list.span(first.number).last().map_or(first.number, |last| last + 1 - first.width)
+    } else {
+        first.number
     }
 }
 

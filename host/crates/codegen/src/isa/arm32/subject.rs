@@ -9,6 +9,7 @@ use super::coder::{Coder, Register};
 use super::machine::Arm32;
 use super::memory::Memory;
 use super::{arithmetic, condition, system};
+use crate::isa::values::Role;
 use crate::isa::values::{Operands, ValuePolicy};
 use crate::isa::{Calibration, Goal, Subject, Syntax};
 use crate::options::Options;
@@ -30,7 +31,8 @@ pub struct Instruction {
 enum Family {
     Arithmetic(ValuePolicy),
     Memory(Memory),
-    Branch(Branch),
+    /// With whether its loop is a short one.
+    Branch(Branch, bool),
 }
 
 impl Family {
@@ -44,7 +46,11 @@ impl Family {
             variants.into_iter().map(|(name, variant)| (name, family(variant))).collect()
         }
         match (Branch::of(instance), Memory::of(instance)) {
-            (Some(branch), _) => wrap(branch.variants(), Family::Branch),
+            (Some(branch), _) => branch
+                .variants()
+                .into_iter()
+                .map(|(name, branch, is_short)| (name, Family::Branch(branch, is_short)))
+                .collect(),
             (_, Some(memory)) => wrap(memory.variants(instance), Family::Memory),
             _ => wrap(arithmetic::variants(instance, features, options), Family::Arithmetic),
         }
@@ -113,7 +119,7 @@ impl Subject for Instruction {
         match self.family {
             Family::Arithmetic(policy) => arithmetic::chains(policy, &self.instance),
             Family::Memory(memory) => memory.chains(&self.instance),
-            Family::Branch(_) => Vec::new(),
+            Family::Branch(..) => Vec::new(),
         }
     }
 
@@ -127,7 +133,7 @@ impl Subject for Instruction {
         let template = match self.family {
             Family::Arithmetic(policy) => arithmetic::template(policy, &self.instance, goal),
             Family::Memory(memory) => memory.template(&self.instance, goal),
-            Family::Branch(branch) => branch.template(&self.instance),
+            Family::Branch(branch, is_short) => branch.template(&self.instance, is_short),
         };
         Ok(CodeTemplate {
             state: RunState { fpcr: template.state.fpcr, ..self.state },
@@ -150,7 +156,7 @@ impl Subject for Instruction {
     fn emit(&self, builder: &mut ProgramBuilder, registers: &[u8]) -> Result<(), String> {
         let (isa, instance) = (self.coder.isa, &self.instance);
         match self.family {
-            Family::Branch(branch) => return branch.emit(isa, instance, builder, registers),
+            Family::Branch(branch, _) => return branch.emit(isa, instance, builder, registers),
             Family::Memory(memory) => {
                 let first = memory.companion(isa, instance, registers);
                 first.into_iter().for_each(|line| builder.push(line));
@@ -158,7 +164,14 @@ impl Subject for Instruction {
             Family::Arithmetic(_) => {}
         }
         let own = builder.line(instance, registers);
-        condition::emit(isa, instance, builder, own)
+        condition::emit(isa, instance, builder, own)?;
+        if let Family::Memory(memory) = self.family {
+            memory
+                .follower(isa, instance, registers)
+                .into_iter()
+                .for_each(|line| builder.push(line));
+        }
+        Ok(())
     }
 
     fn bridge(
@@ -176,6 +189,13 @@ impl Subject for Instruction {
                 let (result, next) = (self.register(to, registers[to]), self.register(from, next));
                 let bits = arithmetic::template(policy, &self.instance, goal).values[from].bits;
                 match result.file == next.file {
+                    true if policy.role == Role::MoveInChain => {
+                        let zero = self.coder.constant(builder, next, 0)?;
+                        builder.push(
+                            self.coder.isa.op(super::ops::ADD, [next.number, result.number, zero]),
+                        );
+                        Ok(())
+                    }
                     true => self.coder.hold(builder, result, next, bits),
                     false => self.coder.cross(builder, result, next, bits),
                 }
@@ -196,6 +216,7 @@ impl Subject for Instruction {
 
     fn calibration(&self, goal: Goal) -> Option<Calibration> {
         let (instance, goal, families) = match self.family {
+            Family::Arithmetic(policy) if policy.role == Role::MoveInChain => return None,
             Family::Arithmetic(_) => {
                 (self.instance.clone(), goal, ValuePolicy::CALIBRATION.map(Family::Arithmetic))
             }
@@ -203,7 +224,7 @@ impl Subject for Instruction {
                 let (instance, goal, pair) = memory.calibration(self.coder.isa, goal)?;
                 (instance, goal, pair.map(Family::Memory))
             }
-            Family::Branch(_) => return None,
+            Family::Branch(..) => return None,
         };
         let [bare, helped] = families.map(|family| -> Box<dyn Subject> {
             Box::new(Instruction { instance: instance.clone(), family, ..self.clone() })

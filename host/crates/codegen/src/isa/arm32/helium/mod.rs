@@ -20,8 +20,10 @@ use super::machine::{SCRATCH, T32};
 use super::ops::{Op, thumb};
 use super::system;
 use super::text::mnemonic;
+use crate::isa::access::Pattern;
 use crate::isa::{Calibration, Goal, Subject};
 use crate::options::Options;
+use crate::program::Line;
 use crate::program::{CodeTemplate, ProgramBuilder, Value};
 
 const PREDICATE: &str = "P0";
@@ -47,6 +49,8 @@ enum Shape {
     Predicated,
     /// It opens a block, which needs an instruction.
     Opener,
+    /// A store, then a load from this far past its base.
+    ThenLoad(i32),
     Loop(Loop),
 }
 
@@ -83,7 +87,15 @@ pub fn subjects(
     }
     let variant =
         predicated(&instance).map(|it| subject(Some("predicated"), it, Shape::Predicated));
-    Ok([subject(None, instance, Shape::Alone)].into_iter().chain(variant).collect())
+    // The load overlaps the store's later beats, so half a vector on it meets the other banks.
+    let pairs = [true, false].map(|is_same_bank| Pattern::ThenLoad { is_same_bank });
+    let pairs = pairs.into_iter().filter(|_| bridge::forwarding(&instance).is_some());
+    let pairs: Vec<_> = pairs
+        .filter_map(|pair| {
+            Some(subject(pair.name(), instance.clone(), Shape::ThenLoad(pair.follower(8)?)))
+        })
+        .collect();
+    Ok([subject(None, instance, Shape::Alone)].into_iter().chain(variant).chain(pairs).collect())
 }
 
 /// One operand each for the predicate and the carry, and none for `lr`, which only loops use.
@@ -135,7 +147,7 @@ impl Subject for Helium {
             Shape::Alone | Shape::Opener => {
                 Goal::pairs(&self.instance).chain(bridge::forwarding(&self.instance)).collect()
             }
-            Shape::Predicated | Shape::Loop(_) => Vec::new(),
+            Shape::Predicated | Shape::ThenLoad(_) | Shape::Loop(_) => Vec::new(),
         }
     }
 
@@ -188,6 +200,20 @@ impl Subject for Helium {
             Shape::Opener => {
                 let spare = temporary(builder, File::Vector, |first| first.is_multiple_of(4))?;
                 vec![line, T32.op(FILL_BLOCK, [spare])]
+            }
+            Shape::ThenLoad(offset) => {
+                let spare = temporary(builder, File::Vector, |first| first.is_multiple_of(4))?;
+                let base = self
+                    .instance
+                    .operands
+                    .iter()
+                    .position(|it| it.file == File::General)
+                    .ok_or("it has no base")?;
+                let blank = T32.op(
+                    thumb("vldrw.u32 q{t}, [{n}", 0xed90_1f00 | (offset as u32 / 4)),
+                    [spare, registers[base]],
+                );
+                vec![line, Line { text: format!("{}, #{offset}]", blank.text), ..blank }]
             }
             Shape::Loop(way) => return way.emit(builder, line),
         };

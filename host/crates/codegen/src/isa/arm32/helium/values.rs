@@ -5,19 +5,17 @@ use types::form::{Access, File, Instance};
 
 use crate::float::Format;
 use crate::isa::Goal;
+use crate::isa::access::Pattern;
 use crate::isa::arm32::machine::{SCRATCH, T32};
 use crate::isa::arm32::ops::{Op, thumb};
 use crate::isa::arm32::text::{mnemonic, types};
 use crate::isa::values::{CHANGES_FORMAT, DENSE, repeated};
+use crate::program::Line;
 use crate::program::{CodeTemplate, ProgramBuilder, Value};
 
 pub const TO_PREDICATE: Op = thumb("vmsr p0, {t}", 0xeeed_0a10);
-/// By the size of a lane: 1, 2 or 4 bytes.
-const COUNT_UP_BY_EIGHT: [Op; 3] = [
-    thumb("vidup.u8 q{t}, {n}, #8", 0xee01_0fef),
-    thumb("vidup.u16 q{t}, {n}, #8", 0xee11_0fef),
-    thumb("vidup.u32 q{t}, {n}, #8", 0xee21_0fef),
-];
+/// Steps of 1, 2 and 4, in the encoding of `vidup`.
+const STEP_BITS: [u32; 3] = [0, 1, 1 << 7];
 /// Where the count of a wrapping `viwdup` or `vdwdup` ends.
 const WRAP: u64 = 64;
 
@@ -52,7 +50,8 @@ pub fn template(instance: &Instance, goal: Goal) -> CodeTemplate {
         let is_base = instance.text.contains(&format!(" [q<{}>", operand.name));
         match (is_address(instance, index), operand.file, float_format(instance)) {
             (true, File::General, _) => {
-                Value { rewinds: operand.access.writes(), ..Value::of(HOME_POINTER) }
+                let base = Value { rewinds: operand.access.writes(), ..Value::of(HOME_POINTER) };
+                if goal == Goal::Throughput { Pattern::Usual.walk(base, 16) } else { base }
             }
             (true, ..) => Value::of(if is_base { HOME_POINTER } else { 0 }),
             _ if is_constrained(instance, index) => {
@@ -95,12 +94,24 @@ pub fn activate_every_lane(builder: &mut ProgramBuilder) {
     builder.setup.push(T32.op(TO_PREDICATE, [SCRATCH]));
 }
 
-/// Gives each lane of a gather or scatter an aligned address of its own, from `start` up.
+/// Gives each lane of a gather or scatter the next word, and so the next bank, from `start` up.
 pub fn spread(builder: &mut ProgramBuilder, instance: &Instance, register: u8, start: Value) {
     if register.is_multiple_of(4) {
         let lane_bytes = types(&instance.text).pop().map_or(4, |(_, bytes)| bytes.min(4));
         set_scratch(builder, start.bits as u32);
-        let count_up = COUNT_UP_BY_EIGHT[lane_bytes.ilog2() as usize];
-        builder.setup.push(T32.op(count_up, [register, SCRATCH]));
+        let shift = instance
+            .text
+            .split_once("uxtw #")
+            .and_then(|(_, rest)| rest.get(..1)?.parse().ok())
+            .unwrap_or(0);
+        let step = 2usize.saturating_sub(shift);
+        let blank = T32.op(
+            thumb("q{t}, {n}", 0xee01_0f6e | lane_bytes.ilog2() << 20 | STEP_BITS[step]),
+            [register, SCRATCH],
+        );
+        builder.setup.push(Line {
+            text: format!("vidup.u{} {}, #{}", 8 * lane_bytes, blank.text, 1 << step),
+            ..blank
+        });
     }
 }
