@@ -73,7 +73,6 @@ pub struct Profile {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
-#[expect(clippy::enum_variant_names, reason = "U-Boot is its name")]
 pub enum Boot {
     RaspberryPi,
     UBoot,
