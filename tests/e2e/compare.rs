@@ -115,7 +115,8 @@ fn stored_snippets_stand_beside_their_modelled_cycles() {
     std::fs::write(&source, "fadd d0, d0, d1\n").unwrap();
     let on_a57 = ["--board", "sim:cortex-a57", "-o", &file];
     barebench(&[&["run", &source], &on_a57[..]].concat()).succeeded();
-    barebench(&[&["run", "-e", "b 1f; 1:", "--name", "jump"], &on_a57[..]].concat()).succeeded();
+    let jump = barebench(&[&["run", "-e", "b 1f; 1:", "--name", "jump"], &on_a57[..]].concat());
+    assert_eq!(jump.code, Some(1), "{jump:?}");
 
     let verdict = compare(&[&file, "--llvm", "neoverse-v2"], 1);
     let expected = json!([

@@ -61,7 +61,7 @@ fn a_bare_port_takes_t32_and_its_boot_outlives_hostile_snippets() {
     assert!(checks["checks"].as_array().unwrap().iter().all(|it| it["status"] == "ok"), "{checks}");
     let survey = tempfile::NamedTempFile::new().unwrap();
     barebench(&["survey", "--port", &rig.port, "-o", survey.path().to_str().unwrap()]).succeeded();
-    let survey: Value = serde_json::from_reader(survey).unwrap();
+    let survey: Value = serde_json::from_slice(&std::fs::read(&survey).unwrap()).unwrap();
     assert!(survey["cores"][0]["registers"]["cpuid"][0].as_str().unwrap().starts_with("0x41"));
     assert_eq!(form(&survey["cores"][0], "t2MLA")["status"], "ok");
     assert_eq!(rig.boots(), 1);

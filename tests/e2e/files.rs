@@ -20,7 +20,7 @@ fn a_write_that_fails_leaves_the_earlier_file_whole() {
     fs::write(&output, "earlier").unwrap();
     for arguments in [
         &["report", &campaign][..],
-        &["export", &campaign, "--to", "llvm"],
+        &["export", &campaign, "--to", "gcc"],
         &["image", "--board", "rk3399"],
     ] {
         let mut limited = Command::new("sh");

@@ -57,7 +57,7 @@ fn a_helper_comes_off_a_chain_only_where_it_adds_just_its_own_latency() {
 fn a_chain_into_another_register_file_is_a_round_trip() {
     for (opcode, from, to, helper) in [
         ("LDRDui", "Rn", "Rt", "fmov"),
-        ("ADCSXr", "Rn", "NZCV", "csel"),
+        ("ADCSXr", "Rn", "NZCV", "nop; csel"),
         ("CMPEQ_PPzZZ_B", "Zn", "Pd", "sel"),
     ] {
         let pair = latency(form(&V2, opcode), from, to);

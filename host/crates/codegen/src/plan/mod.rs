@@ -5,7 +5,7 @@ mod generator;
 mod rings;
 mod sizing;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use types::form::Form;
 use types::key::Key;

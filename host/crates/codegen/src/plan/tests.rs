@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use types::experiment::HOME_POINTER;
 use types::experiment::InstructionSet::{self, A32, A64, T32};
-use types::recipe::Case;
+use types::recipe::{Case, FormRecipe};
 use types::trial::Trial;
 
 use super::{Planner, Sizing};
@@ -47,7 +47,8 @@ impl Planned {
     fn addresses(&self) -> Vec<u64> {
         let base = Regex::new(r"\[(\w+)").unwrap();
         let setting = |name: &str| {
-            let pattern = format!(r"(?s).*mov[zw] \w+, #(\w+)\n[^\n]*\n *mov {name},");
+            let pattern =
+                format!(r"(?s).*mov[zw] \w+, #(\w+)\n[^\n]*\n(?: *mov [^\n]*\n)*? *mov {name},");
             let low = &Regex::new(&pattern)
                 .unwrap()
                 .captures(&self.trial("throughput").listing)
@@ -200,6 +201,18 @@ fn a_throughput_has_odd_and_even_registers_alike_and_an_accumulator_keeps_its_ow
         assert_eq!(2 * odd.count(), body.len(), "{body:?}");
     }
     assert_eq!(plan(A64, "FMADDDrrr", None).body("latency Ra to Rd"), ["fmadd d0, d1, d2, d0"]);
+}
+
+/// The one kind of experiment whose body is short on purpose.
+pub fn is_short_loop(recipe: &FormRecipe, trial: &Trial) -> bool {
+    let is_short =
+        |case: &&Case| case.name.as_ref().is_some_and(|name| name.ends_with("short loop"));
+    recipe
+        .cases
+        .iter()
+        .filter(is_short)
+        .flat_map(Case::benchmarks)
+        .any(|(_, it)| it.experiment == trial.key)
 }
 
 #[test]

@@ -51,14 +51,6 @@ impl<'a> Card<'a> {
                 pi.trees[0]
             )));
         }
-        let overlays =
-            pi.config.iter().filter_map(|line| line.strip_prefix("dtoverlay=")?.split(',').next());
-        for overlay in overlays
-            .map(|name| format!("overlays/{name}.dtbo"))
-            .filter(|name| !self.path(name).exists())
-        {
-            log::warn!("{shown} lacks {overlay}, so the Pi will boot without it");
-        }
         Ok(())
     }
 
@@ -71,7 +63,16 @@ impl<'a> Card<'a> {
             "{HEADING} `barebench flash --sd FOLDER --restore` undoes it.\n{}\nkernel={IMAGE}\n",
             pi.config.join("\n")
         );
-        self.write(&[(self.path(CONFIG), config.as_bytes()), (self.path(IMAGE), image)])
+        self.write(&[(self.path(CONFIG), config.as_bytes()), (self.path(IMAGE), image)])?;
+        let overlays =
+            pi.config.iter().filter_map(|line| line.strip_prefix("dtoverlay=")?.split(',').next());
+        for overlay in overlays
+            .map(|name| format!("overlays/{name}.dtbo"))
+            .filter(|name| !self.path(name).exists())
+        {
+            log::warn!("{} lacks {overlay}, so the Pi will boot without it", self.folder.display());
+        }
+        Ok(())
     }
 
     pub fn restore(&self) -> Result<()> {

@@ -123,8 +123,8 @@ pub fn load(is_vector: bool, bytes: u32, register: u8, base: u8, offset: i32) ->
 /// Gives the lanes of `vector`, of 4 or 8 bytes, the values from `start` up.
 pub fn count_up_by_eight(vector: u8, start: u8, lane_bytes: u32) -> Line {
     match lane_bytes {
-        4 => Op("index z{0}.s, w{5}, #8", 0x04a8_4800),
-        _ => Op("index z{0}.d, x{5}, #8", 0x04e8_4800),
+        4 => Op("index z{0}.s, w{5}, #8", 0x04a8_4400),
+        _ => Op("index z{0}.d, x{5}, #8", 0x04e8_4400),
     }
     .with([vector, start])
 }

@@ -10,6 +10,7 @@ use super::machine::A64;
 use crate::catalog::Catalog;
 use crate::isa::{Isa, Syntax};
 use crate::options::Options;
+use crate::plan::tests::is_short_loop;
 use crate::plan::{Plan, Planner, Sizing};
 use crate::program::listing;
 
@@ -42,13 +43,18 @@ fn nearly_every_form_has_a_plan_whose_text_is_its_bytes_and_the_manual_lists_the
             unplanned += 1;
             assert!(manual.contains(&format!("`{}`", form.opcode)), "{:?}", recipe.cases[0]);
         }
+
         for trial in &trials {
             let Experiment { setup, reset, body, lengths, .. } = &trial.experiment;
             for (texts, bytes) in parts(trial).into_iter().zip([setup, reset, body]) {
                 lines.extend(texts.into_iter().zip(bytes.as_chunks::<4>().0.iter().copied()));
             }
             let executed = trial.expected.retired.unwrap();
-            assert!(u64::from(lengths[0].copies) * executed >= 64, "{}", trial.listing);
+            assert!(
+                is_short_loop(&recipe, trial) || u64::from(lengths[0].copies) * executed >= 64,
+                "{}",
+                trial.listing
+            );
             assert!(trial.experiment.extra_copies() * executed >= 10_000, "{}", trial.listing);
             assert!(usize::from(lengths[1].copies) * body.len() <= MOST_UNROLLED_BYTES);
         }

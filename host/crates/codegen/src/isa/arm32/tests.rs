@@ -11,6 +11,7 @@ use super::text::block_length;
 use crate::catalog::Catalog;
 use crate::isa::{self, Isa, Syntax};
 use crate::options::Options;
+use crate::plan::tests::is_short_loop;
 use crate::plan::{Plan, Planner, Sizing};
 use crate::program::listing;
 
@@ -67,7 +68,8 @@ fn check_every_plan(isa: Arm32) -> Vec<String> {
                 }
             }
             let Experiment { body, lengths, .. } = &trial.experiment;
-            assert!(u64::from(lengths[0].copies) * trial.expected.retired.unwrap() >= 64);
+            let shorter = u64::from(lengths[0].copies) * trial.expected.retired.unwrap();
+            assert!(shorter >= 64 || is_short_loop(&recipe, trial));
             assert!(usize::from(lengths[1].copies) * body.len() <= MOST_UNROLLED_BYTES);
             let own = recipe.cases.iter().flat_map(|case| {
                 case.throughput.iter().chain(case.latency.iter().flat_map(|pair| &pair.chain))

@@ -176,15 +176,23 @@ impl ClassBuilder<'_> {
         remarks.extend(self.source.warnings(&self.result.opcode, figures));
         let summary = |figures| {
             let direct = cost::longest(figures).filter(|it| it.kind != Kind::RoundTrip);
-            (direct.map(|it| it.cycles), Rate::of(figures))
+            (direct.map(|it| (it.cycles, it.kind)), Rate::of(figures))
         };
         let mut differing = BTreeMap::<_, Vec<_>>::new();
         for variant in &self.result.variants {
             let (latency, rate) = summary(&variant.figures);
-            let latency = latency.filter(|_| latency != summary(figures).0);
+            // A bound shows a difference only if it lies below.
+            let latency = latency.filter(|&(cycles, kind)| {
+                summary(figures).0.is_none_or(|(usual, _)| {
+                    cycles < usual || (cycles > usual && kind == Kind::Exact)
+                })
+            });
             let rate = rate.filter(|_| rate != summary(figures).1);
             let parts = [
-                latency.map(|cycles| format!("latency {cycles}")),
+                latency.map(|(cycles, kind)| match kind {
+                    Kind::Exact => format!("latency {cycles}"),
+                    _ => format!("latency at most {cycles}"),
+                }),
                 rate.map(|rate| format!("inverse throughput {}", brief(rate.inverse_throughput()))),
             ];
             if let Some(text) = parts.into_iter().flatten().reduce(|a, b| format!("{a} and {b}")) {
