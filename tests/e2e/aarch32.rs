@@ -171,7 +171,6 @@ fn a_core_without_aarch32_says_so_before_the_campaign() {
 }
 
 #[test]
-#[ignore = "two whole campaigns; `make check-aarch32` runs it"]
 fn whole_campaigns_have_no_fault_and_stay_small_on_the_wire() {
     for (isa, prefix, least) in [("a32", "", 1850), ("t32", "t2", 280)] {
         let run =

@@ -97,7 +97,6 @@ fn a_borrowed_model_is_named() {
 }
 
 #[test]
-#[ignore = "replays on every model; `make check-compare` runs it"]
 fn auto_finds_the_model_behind_a_campaign() {
     let folder = TempDir::new().unwrap();
     let file = campaign(&folder, "cortex-a76");

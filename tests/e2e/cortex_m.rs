@@ -152,7 +152,6 @@ fn a_whole_campaign_on_the_cortex_m55_covers_mve_and_its_loops() {
 }
 
 #[test]
-#[ignore = "takes minutes; `make check-cortex-m` runs it"]
 fn whole_campaigns_on_the_other_cores_have_no_fault() {
     let simulated = ["sim:cortex-m4", "sim:cortex-m7", "sim:cortex-m55", "sim:cortex-m85"];
     for board in MACHINES.into_iter().chain(simulated) {
@@ -227,7 +226,6 @@ fn so_do_the_other_simulated_cores() {
 }
 
 #[test]
-#[ignore = "takes twenty seconds; `make check-cortex-m` runs it"]
 fn the_pipeline_shows_dual_issue_on_the_m7_and_overlapping_vectors_on_the_m55() {
     let delays = |board: &str, opcodes: [&str; 3]| {
         let campaign = json(&[&["measure", "--pipeline", "--board", board], &opcodes[..]].concat());

@@ -34,6 +34,27 @@ fn a_write_that_fails_leaves_the_earlier_file_whole() {
 }
 
 #[test]
+fn a_log_behind_standard_output_and_a_link_to_nowhere_stay_what_they_are() {
+    let folder = tempdir().unwrap();
+    let (campaign, [log, link]) =
+        (campaign(&folder), ["log", "link"].map(|name| file_in(&folder, name)));
+    fs::write(&log, "earlier\n").unwrap();
+    let appended = fs::File::options().append(true).open(&log).unwrap();
+    finish(
+        command(&["report", &campaign, "--format", "csv", "-o", "/dev/stdout"]).stdout(appended),
+    )
+    .succeeded();
+    std::os::unix::fs::symlink("page.html", &link).unwrap();
+    barebench(&["report", &campaign, "-o", &link]).succeeded();
+    let log = fs::read_to_string(log).unwrap();
+    assert!(
+        log.starts_with("earlier\n")
+            && log.contains("MADDXrrr")
+            && folder.path().join("page.html").exists()
+    );
+}
+
+#[test]
 fn no_output_takes_the_place_of_an_input_or_a_campaign() {
     let folder = tempdir().unwrap();
     let (campaign, profile) = (campaign(&folder), file_in(&folder, "board.toml"));

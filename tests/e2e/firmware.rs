@@ -15,6 +15,19 @@ fn with_kernel(serial: &str, machine: &str, cpu: &str, image: &str) -> Machine {
 }
 
 #[test]
+fn streaming_mode_that_a_snippet_opens_for_itself_does_not_outlast_it() {
+    let open = "movz x0, #0x333, lsl #16; msr cpacr_el1, x0; isb; smstart";
+    let source = format!(
+        "// barebench: experiment a\n// barebench: el 1\n{open}\n// barebench: experiment b\nnop"
+    );
+    let finished = barebench(&["run", "--board", "qemu", "--format", "json", "-e", &source]);
+    assert!(
+        finished.json(0)[1]["cycles"] == 1.0 && !finished.stderr.contains("panicked"),
+        "{finished:?}"
+    );
+}
+
+#[test]
 fn n_instructions_are_n_cycles_and_n_retired() {
     let thirty_registers: String = (0..30).map(|n| format!("add x{n}, x{n}, #1\n")).collect();
     for (snippet, count) in [

@@ -45,7 +45,6 @@ fn u_boot_boots_it_by_ymodem() {
 }
 
 #[test]
-#[ignore = "each boot through U-Boot takes many seconds; `make check-boards` runs it"]
 fn a_campaign_boots_through_u_boot_and_again_after_a_power_cycle() {
     let (rig, folder) = (Rig::new(booting(&["-bios", U_BOOT])), tempfile::tempdir().unwrap());
     let bytes = fs::read(write_image("u-boot", &folder.path().join("Image"))).unwrap().len();
@@ -104,7 +103,6 @@ fn uefi_boots_it_with_acpi_and_it_can_replace_itself() {
 }
 
 #[test]
-#[ignore = "each boot of EDK2 takes seconds; `make check-boards` runs it"]
 fn uefi_boots_it_at_el1_with_acpi_or_a_device_tree() {
     through_uefi("gic-version=2");
     through_uefi("gic-version=3,acpi=off");

@@ -61,9 +61,42 @@ fn forms_that_are_gone_fail_and_warnings_show() {
 }
 
 #[test]
-fn a_run_that_gives_no_figure_has_failed() {
+fn a_command_that_gives_no_figure_has_failed() {
     let skipped = barebench(&[&["run", "-e", "b 1f; 1:", "--format", "json"], &CORE[..]].concat());
     assert_eq!(skipped.json(1)["status"], "skipped");
+    let code = |arguments: &[&str]| {
+        barebench(&[&["measure", "--board", "qemu:cortex-a53", "ADD_ZZZ_B"], arguments].concat())
+            .code
+    };
+    assert_eq!(
+        [code(&[]), code(&["ADDXri"]), code(&["ADDXri", "--mode", "uops"])],
+        [1, 0, 1].map(Some)
+    );
+}
+
+#[test]
+fn the_loss_of_the_only_figure_and_a_new_fault_are_differences() {
+    let folder = tempdir().unwrap();
+    let [sound, skipped, faulty] = ["nop", "b 1f; 1:", "udf #0"].map(|code| {
+        let file = file_in(&folder, code);
+        barebench(&[&["run", "--name", "k", "-e", code, "-o", &file], &CORE[..]].concat());
+        file
+    });
+    for (first, second) in [(&sound, &skipped), (&skipped, &faulty)] {
+        assert_eq!(
+            barebench(&["compare", first, second, "--format", "json"]).json(1)["differences"][0]["snippet"],
+            "k"
+        );
+    }
+}
+
+#[test]
+fn a_figure_goes_under_the_vector_length_that_it_ran_at() {
+    let code = "// barebench: vl 256\ncntb x0; 1: subs x0, x0, #1; b.ne 1b";
+    let run = ["run", "--board", "qemu", "-e", code];
+    let result = json(&run);
+    assert!(result["cycles"] == 65.0 && result["target"]["vector_bits"] == 256, "{result}");
+    barebench(&[&run[..], &["--vl", "128"]].concat()).refused(2, "only one");
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::Value;
 use tempfile::tempdir;
 
+use crate::support::Finished;
+use crate::support::form;
 use crate::support::{barebench, command, exact, file_in, finish, json};
 
 const BOARD: [&str; 2] = ["--board", "qemu:cortex-a53"];
@@ -74,33 +76,122 @@ fn again_measures_what_a_resume_would_not() {
     assert_eq!(stored(&file)["inverse_throughput"], 1.0);
 }
 
+/// Runs commands on a build of LLVM whose Cortex-A57 is really `cpu`.
+fn build_of_llvm(cpu: &str) -> impl Fn(&[&str]) -> Finished {
+    let folder = tempdir().unwrap();
+    for (tool, options) in [("llvm-mc", String::new()), ("llvm-mca", format!("-mcpu={cpu}"))] {
+        let path = folder.path().join(tool);
+        fs::write(&path, format!("#!/bin/sh\nexec {tool}-19 \"$@\" {options}\n")).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    move |arguments| {
+        let mut command = command(arguments);
+        finish(
+            command
+                .args(["--board", "sim:cortex-a57", "--format", "json"])
+                .env("BAREBENCH_LLVM_DIR", folder.path()),
+        )
+    }
+}
+
 #[test]
 fn a_rebuilt_llvm_of_the_same_version_times_everything_afresh() {
+    let (folder, before, after) =
+        (tempdir().unwrap(), build_of_llvm("cortex-a57"), build_of_llvm("neoverse-n1"));
+    let [file, old, merged] = ["campaign", "old", "merged"].map(|name| file_in(&folder, name));
+    let latency = |finished: Finished| exact(&finished.json(0)["results"][0], "Rn", "Rd");
+    let measure = ["measure", "FMULDrr", "-o", &file, "--events", "CPU_CYCLES"];
+    assert_eq!(latency(before(&measure)), 5.0);
+    fs::copy(&file, &old).unwrap();
+
+    after(&["run", "-e", "nop", "-o", &file]).succeeded();
+    assert_eq!(
+        barebench(&["compare", &old, &file, "--format", "json"]).json(1)["differences"],
+        serde_json::json!([])
+    );
+    assert_eq!(latency(after(&measure[..4])), 3.0);
+    let unfinished = || json(&["report", &file])["target"]["unfinished"].take();
+    assert_eq!(unfinished(), "1 of its results were timed by an earlier build of LLVM");
+    assert!(stored(&file)["events"]["CPU_CYCLES"].is_number());
+    after(&measure).succeeded();
+    assert_eq!(unfinished(), Value::Null);
+    barebench(&["merge", &old, &file, "-o", &merged]).refused(2, "another build of LLVM");
+}
+
+#[test]
+fn a_merge_prefers_the_present_method_to_the_first_releases() {
     let folder = tempdir().unwrap();
-    let latency = |last_options: &str| {
-        for (tool, options) in [("llvm-mc", ""), ("llvm-mca", last_options)] {
-            let path = folder.path().join(tool);
-            fs::write(&path, format!("#!/bin/sh\nexec {tool}-19 \"$@\" {options}\n")).unwrap();
-            fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
-        }
-        let file = file_in(&folder, "campaign");
-        let mut measure = command(&[
-            "measure",
-            "FMULDrr",
-            "--board",
-            "sim:cortex-a57",
-            "--format",
-            "json",
-            "-o",
-            &file,
-        ]);
-        exact(
-            &finish(measure.env("BAREBENCH_LLVM_DIR", folder.path())).json(0)["results"][0],
-            "Rn",
-            "Rd",
+    let [old, new, merged] = ["old", "new", "merged"].map(|name| file_in(&folder, name));
+    fs::write(&old, include_bytes!("../data/format-1.db")).unwrap();
+    let fresh = json(&["measure", "ADDXri", "STRXui", "--board", "sim:cortex-a55", "-o", &new]);
+    barebench(&["merge", &old, &new, "-o", &merged]).succeeded();
+    let report = json(&["report", &merged]);
+    for opcode in ["ADDXri", "STRXui"] {
+        assert_eq!(form(&report, opcode)["warnings"], form(&fresh, opcode)["warnings"]);
+    }
+    let throughput = |file: &str| -> String {
+        let query = "SELECT record ->> '$.cases[0].throughput' FROM records WHERE name = 'STRXui'";
+        rusqlite::Connection::open(file).unwrap().query_row(query, [], |row| row.get(0)).unwrap()
+    };
+    assert!(throughput(&merged) == throughput(&new) && throughput(&new) != throughput(&old));
+}
+
+#[test]
+fn an_interrupted_again_is_unfinished_until_a_resume_does_the_rest() {
+    let folder = tempdir().unwrap();
+    let file = file_in(&folder, "campaign");
+    let measure = ["measure", "ADDXri", BOARD[0], BOARD[1], "-o", &file];
+    barebench(&measure).succeeded();
+    let forge = "UPDATE experiments SET outcome = json_set(outcome, '$.counted.samples[1].cycles', 99999); INSERT INTO records VALUES ('due', 'ADDXri', '\"ADDXri\"')";
+    rusqlite::Connection::open(&file).unwrap().execute_batch(forge).unwrap();
+    assert_eq!(json(&["report", &file])["target"]["unfinished"], "1 of its forms await --again");
+    let resumed = json(&measure);
+    assert!(
+        resumed["results"][0]["inverse_throughput"] == 1.0
+            && resumed["target"]["unfinished"].is_null()
+    );
+}
+
+#[test]
+fn snippets_that_share_a_title_or_a_body_are_kept_apart() {
+    let folder = tempdir().unwrap();
+    let [file, first, second] = ["campaign", "a.s", "b.s"].map(|name| file_in(&folder, name));
+    fs::write(&first, "// barebench: experiment loop\nnop").unwrap();
+    fs::write(&second, "// barebench: experiment loop\nnop; nop").unwrap();
+    let counted = |count| {
+        format!(
+            "// barebench: setup\nmov x1, #{count}\n// barebench: body\nmov x0, x1; 1: subs x0, x0, #1; b.ne 1b"
         )
     };
-    assert_eq!([latency(""), latency("-mcpu=neoverse-n1")], [5.0, 3.0]);
+    for source in
+        [&[&*first][..], &[&second], &[&second], &["-e", &counted(3)], &["-e", &counted(4)]]
+    {
+        barebench(&[&["run", "-o", &file], &BOARD[..], source].concat()).succeeded();
+    }
+    let report = json(&["report", &file]);
+    let mut cycles: Vec<_> = report["snippets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["cycles"].as_f64().unwrap())
+        .collect();
+    cycles.sort_by(f64::total_cmp);
+    assert_eq!(cycles, [1.0, 2.0, 7.0, 9.0]);
+}
+
+#[test]
+fn shards_under_different_flags_do_not_add_up() {
+    let folder = tempdir().unwrap();
+    let [first, second, merged] = ["first", "second", "merged"].map(|name| file_in(&folder, name));
+    let shard = |options: &[&str]| json(&[&["measure", "udiv"], &BOARD[..], options].concat());
+    let missing = "these shards are missing or unfinished";
+    assert_eq!(
+        shard(&["--shard", "1/2", "-o", &first])["target"]["unfinished"],
+        format!("{missing}: 2/2")
+    );
+    shard(&["--shard", "2/2", "--values", "-o", &second]);
+    barebench(&["merge", &first, &second, "-o", &merged]).succeeded();
+    assert_eq!(json(&["report", &merged])["target"]["unfinished"], format!("{missing}: 1/2"));
 }
 
 #[test]
@@ -136,7 +227,9 @@ fn missing_and_mismatched_shards_show_in_every_output() {
             vec!["compare", &merged, &merged],
             vec!["export", &merged, "--to", "gcc", "-o", "-"],
         ]) {
-            let printed = barebench(&arguments).succeeded().replace("\n;;", "");
+            let finished = barebench(&arguments);
+            assert_eq!(finished.code, Some((arguments[0] == "compare").into()), "{finished:?}");
+            let printed = finished.stdout.replace("\n;;", "");
             assert!(
                 printed.contains(&format!("missing or unfinished: {missing}")),
                 "{arguments:?}: {printed}"

@@ -57,7 +57,7 @@ impl Extensions {
         extensions
     }
 
-    /// The lengths of SVE vectors, then of streaming ones, as `Identity` gives them.
+    /// The lengths of SVE vectors, then of streaming ones, as `CoreIdentity` gives them.
     pub fn probe_vector_lengths(&mut self) -> (u16, u16) {
         let (mut plain, mut streaming) = (0, 0);
         for length in 0..=LONGEST_VECTOR {
@@ -198,7 +198,9 @@ impl Extensions {
     }
 
     pub fn leave_streaming_mode(&self) {
-        if self.open.sme {
+        // Not by `self.open`, for a snippet at EL1 may have opened SME by itself.
+        const SME_OPEN_AT_EL1: u64 = 1 << 24;
+        if self.ids.has_sme() && CPACR_EL1.get() & SME_OPEN_AT_EL1 != 0 {
             // SAFETY: see the module's comment.
             unsafe { extended_asm!("smstop") };
         }

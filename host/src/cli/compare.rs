@@ -58,7 +58,7 @@ impl Command {
         };
         let mut comparison = Comparison::of(&own, &other, against, self.tolerance);
         let differs = !comparison.differences.is_empty();
-        if comparison.compared == 0 && !comparison.has_fault() {
+        if comparison.compared == 0 && !differs {
             let commonest = comparison.uncompared.iter().max_by_key(|(_, count)| **count);
             let cause = commonest.map_or("it holds none", |(reason, _)| reason);
             let file = self.file.display();
@@ -66,11 +66,12 @@ impl Command {
         }
         comparison.add_listings(&store)?;
         let (own, other) = (&own.identity, &other.identity);
+        let is_unfinished = own.unfinished.is_some() || other.unfinished.is_some();
         let (tolerance, warnings) =
             (self.tolerance, [warnings(own, other), comparison.warnings.clone()].concat());
         Verdict { own, other, model, ranking, tolerance, warnings, comparison }
             .print(self.format.format, self.top)?;
-        Ok(ExitCode::from(u8::from(differs)))
+        Ok(ExitCode::from(u8::from(differs || is_unfinished)))
     }
 }
 
@@ -78,6 +79,10 @@ impl Command {
 fn warnings(own: &Identity, other: &Identity) -> Vec<String> {
     let counts_instructions = |side: &Identity| side.timing.counts_instructions();
     let checks = [
+        (
+            own.unfinished.is_some() || other.unfinished.is_some(),
+            "an unfinished campaign cannot pass, for what it lacks might differ",
+        ),
         (
             counts_instructions(own) != counts_instructions(other),
             "one side counts instructions and the other cycles, so a difference says nothing of a core",

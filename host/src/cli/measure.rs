@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Instant;
 
 use codegen::catalog::Catalog;
@@ -11,7 +12,9 @@ use measure::pipeline;
 use present::report::forms::{self, Campaign};
 use types::error::Result;
 use types::form::Form;
+use types::identity::Identity;
 use types::pipeline::Pipeline;
+use types::result::FormResult;
 use types::result::Mode;
 use types::say;
 use types::shard::Shard;
@@ -51,21 +54,21 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(mut self) -> Result<()> {
+    pub fn run(self) -> Result<ExitCode> {
         let check = |set| self.forms.select(&Catalog::built_in(set)?).map(drop);
         let mut destination = Destination::new(self.target.route()?);
         let catalog = self.forms.catalog.load_or(|| destination.usual_set(check))?;
         isa::executable(catalog.header.isa)?;
-        let mut forms = self.forms.select(&catalog)?;
-        if let Some(shard) = self.shard.take() {
-            let shard =
-                self.shard.insert(shard.of(forms.iter().map(|form| form.opcode.clone()).collect()));
-            forms = shard.pick(forms);
-        }
+        let forms = self.forms.select(&catalog)?;
         let cores = destination.for_each_core()?;
         let campaigns = cores.into_iter().map(|core| self.campaign(core, &catalog, &forms));
         let campaigns: Vec<_> = campaigns.collect::<Result<_>>()?;
-        present::report::print(|out| forms::write(out, &campaigns, self.format.format, self.mode))
+        present::report::print(|out| forms::write(out, &campaigns, self.format.format, self.mode))?;
+        let mut cases = campaigns.iter().flat_map(|it| &it.results).flat_map(FormResult::cases);
+        // A shard's forms may all be ones that the core lacks, while its fellows' are not.
+        let has_failed =
+            self.shard.is_none() && !cases.any(|(_, figures)| figures.has_figure(self.mode));
+        Ok(ExitCode::from(u8::from(has_failed)))
     }
 
     fn campaign(
@@ -81,10 +84,14 @@ impl Command {
         let mut bench = Bench::open(destination.connect(set)?, set, &choices, file.as_deref())?;
         let planner = bench.planner(self.forms.options());
         bench.check_state(planner.options.dit, None)?;
+        let whole = || forms.iter().map(|form| form.opcode.clone()).collect();
+        let shard =
+            self.shard.clone().map(|shard| shard.of(whole(), bench.flags(&planner.options)));
+        let forms = shard.as_ref().map_or(forms.to_vec(), |shard| shard.pick(forms.to_vec()));
         let mut progress = Progress::new(forms.len(), "forms");
-        let results = bench.measure(forms, &planner, |count| progress.advance(count))?;
+        let results = bench.measure(&forms, &planner, |count| progress.advance(count))?;
         drop(progress);
-        self.shard.iter().try_for_each(|shard| bench.store.put(shard))?;
+        shard.iter().try_for_each(|shard| bench.store.put(shard))?;
         let traffic = bench.target.traffic();
         say!(
             "{} in {:.1} s; {} bytes sent and {} received in {} round trips",
@@ -96,7 +103,10 @@ impl Command {
         );
         let pipeline = self.pipeline.then(|| infer(&mut bench, catalog, &planner)).transpose()?;
         Ok(Campaign {
-            identity: bench.store.identity.clone(),
+            identity: Identity {
+                unfinished: bench.store.shortfall()?,
+                ..bench.store.identity.clone()
+            },
             results,
             pipeline,
             snippets: Vec::new(),

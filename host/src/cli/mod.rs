@@ -42,7 +42,7 @@ struct Cli {
     verbose: u8,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 done, 1 your snippet failed or a difference was found, \
+const EXIT_CODES: &str = "Exit codes: 0 done, 1 there is no figure or a comparison failed, \
                           2 bad usage or input, 3 the board, the link or a tool failed.";
 
 #[derive(Subcommand)]
@@ -71,10 +71,11 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         let done = match self {
             Command::Run(command) => return command.run(),
+            Command::Measure(command) => return command.run(),
             Command::Compare(command) => return command.run(),
             Command::List(command) => command.run(),
             Command::Explain(command) => command.run(),
-            Command::Measure(command) => command.run(),
+
             Command::Report(command) => command.run(),
             Command::Boards(command) => command.run(),
             Command::Merge(command) => command.run(),

@@ -10,9 +10,12 @@ use measure::campaign::Bench;
 use measure::destination::Destination;
 use measure::snippet::{Snippet, Source};
 use present::report::snippets;
+use results::store::Store;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
+use types::key::Key;
 use types::result::Mode;
+use types::snippet::SnippetRecord;
 use types::{events, text};
 
 use super::choices::{self, FormatArg};
@@ -79,13 +82,26 @@ impl Command {
         let mut destination = Destination::new(self.target.route()?);
         let set = set.map_or_else(|| destination.usual_set(|set| read(set).map(drop)), Ok)?;
         let mut snippets = read(set)?;
-        self.give_names(&mut snippets)?;
-        let choices = self.runs.choices()?;
+        self.give_names(&mut snippets, &main.text)?;
+        let mut choices = self.runs.choices()?;
+        choices.vector_bits =
+            choices.vector_bits.or(snippets.iter().find_map(|it| it.program.state.vector_bits));
         let mut shown = [&[events::INST_RETIRED], &choices.events[..]].concat();
         shown.extend((self.mode == Some(Mode::Uops)).then_some(events::OP_RETIRED));
 
         let mut bench = Bench::open(destination.connect(set)?, set, &choices, None)?;
         let identity = bench.store.identity.clone();
+        let lengths = [identity.vector_bits, identity.streaming_vector_bits];
+        if let Some(bits) = snippets
+            .iter()
+            .filter_map(|it| it.program.state.vector_bits)
+            .find(|&bits| !lengths.contains(&Some(bits)))
+        {
+            return Err(Error::Input(format!(
+                "{} asks for `vl {bits}`, and --vl or an earlier experiment for another length; a run has only one",
+                main.origin
+            )));
+        }
         // The bench keeps a store of its own, so that code already in the campaign is timed afresh.
         let campaign = self.output.as_ref().map(|path| bench.other_campaign(path));
         let campaign = campaign.transpose()?;
@@ -97,6 +113,9 @@ impl Command {
             bench.check_state(state.dit, state.vector_bits)?;
             state.vector_bits =
                 state.vector_bits.or(identity.vector_bits).or(identity.streaming_vector_bits);
+            if let Some(campaign) = campaign.as_ref().filter(|_| self.name.is_none()) {
+                keep_apart(&mut snippet, campaign)?;
+            }
             let mut result = bench.time_snippet(&snippet, &shown, campaign.as_ref())?;
             if let Some(mode) = self.mode {
                 result.add_measurement(mode, snippet.instruction_count());
@@ -112,7 +131,7 @@ impl Command {
     }
 
     /// A campaign keeps snippets by name, so each needs one of its own.
-    fn give_names(&self, snippets: &mut [Snippet]) -> Result<()> {
+    fn give_names(&self, snippets: &mut [Snippet], text: &str) -> Result<()> {
         let file = self.file.as_ref().filter(|path| path.as_os_str() != "-");
         let changes = [
             self.init.as_ref().map(|init| format!(" (after {init})")),
@@ -120,6 +139,11 @@ impl Command {
             self.dit.then(|| " (DIT)".to_owned()),
         ];
         let changes: String = changes.into_iter().flatten().collect();
+        let words: Vec<_> = text.split_whitespace().collect();
+        let has_directives = text.contains("barebench:") || text.contains("LLVM-EXEGESIS-");
+        let hash = hex::encode(&Key::of(&words).0[..4]);
+        let directives =
+            if has_directives { format!(" (directives {hash})") } else { String::new() };
         let mut taken = HashSet::new();
         for snippet in snippets {
             let level = self.el.filter(|&level| level != snippet.program.state.exception_level);
@@ -129,7 +153,7 @@ impl Command {
             let name = match (parts.is_empty(), file) {
                 (true, _) if self.output.is_none() => continue,
                 (true, Some(path)) => format!("{}{after}", path.display()),
-                (true, None) => snippet.program.body.lines.join("; ") + &after,
+                (true, None) => snippet.program.body.lines.join("; ") + &directives + &after,
                 (false, _) if self.name.is_none() && self.output.is_some() => {
                     parts.join(": ") + &after
                 }
@@ -138,8 +162,19 @@ impl Command {
             if self.output.is_some() && !taken.insert(name.clone()) {
                 return Err(Error::Input(format!("two experiments are named {name:?}")));
             }
-            snippet.name = Some(name);
+            (snippet.name, snippet.file) =
+                (Some(name), file.map(|path| path.display().to_string()));
         }
         Ok(())
     }
+}
+
+/// Puts the file's name before an experiment's title, if another file's experiment has that title.
+fn keep_apart(snippet: &mut Snippet, campaign: &Store) -> Result<()> {
+    let (Some(name), Some(file)) = (&mut snippet.name, &snippet.file) else { return Ok(()) };
+    let holder = campaign.get::<SnippetRecord>(name)?.and_then(|record| record.file);
+    if holder.is_some_and(|holder| holder != *file) {
+        *name = format!("{file}: {name}");
+    }
+    Ok(())
 }

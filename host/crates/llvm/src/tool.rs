@@ -57,7 +57,8 @@ impl Tool {
         Ok(tool)
     }
 
-    /// Feeds the tool `input`. Gives `None` if it has not finished within `patience`, or writes over `most_bytes`.
+    /// Feeds the tool `input`. Gives `None` if it has not finished within `patience`, or writes over `most_bytes`,
+    /// or holds several times that in memory, as it does while it expands `.fill` or `.rept`.
     pub fn run(
         &self,
         arguments: &[&str],
@@ -122,8 +123,10 @@ impl Tool {
         let give_up = Instant::now() + patience;
         let status = loop {
             let status = child.wait_timeout(Duration::from_millis(20))?;
+            let is_swollen =
+                || process::memory_bytes(&child).is_some_and(|bytes| bytes / 6 > most_bytes);
             if stdout.metadata()?.len() > most_bytes
-                || (status.is_none() && Instant::now() >= give_up)
+                || (status.is_none() && (Instant::now() >= give_up || is_swollen()))
             {
                 child.kill()?;
                 child.wait()?;

@@ -14,13 +14,13 @@ const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
 /// Replaces a file whole or not at all. `-` is standard output.
 pub fn save(path: &Path, content: impl AsRef<[u8]>, inputs: &[&Path]) -> Result<()> {
-    if path.as_os_str() == "-" {
+    if ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path) {
         return report::print(|out| out.write_all(content.as_ref()));
     }
     check_expendable(path, inputs)?;
     let write = || {
         // A device or a pipe cannot be replaced, and a link is to stay one.
-        if path.exists() && !path.is_file() {
+        if (path.exists() || path.is_symlink()) && !path.is_file() {
             return fs::write(path, content);
         }
         let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;

@@ -1,13 +1,20 @@
 //! Child processes that do not outlive us.
 
 use std::ffi::OsStr;
-use std::process::Command;
+use std::process::{Child, Command};
 
 /// A command whose process Linux kills when the *thread* that spawned it ends, however it ends.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     die_with_parent(&mut command);
     command
+}
+
+/// The memory that `child` has allocated and touched, on a system that tells.
+pub fn memory_bytes(child: &Child) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+    let kibibytes = status.split_once("RssAnon:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
 #[cfg(target_os = "linux")]

@@ -13,6 +13,9 @@ use crate::record::Record;
 pub struct FormRecipe {
     pub opcode: String,
     pub mnemonic: String,
+    /// Rises when the planner learns that its earlier experiments gave wrong figures.
+    #[serde(default)]
+    pub method: u8,
     /// The main case, then the variants.
     pub cases: Vec<Case>,
     /// The flags under which it has been measured, such as `--values`.

@@ -104,6 +104,18 @@ impl Kind {
     }
 }
 
+impl Figures {
+    /// Whether there is any figure of that kind, or of any kind.
+    pub fn has_figure(&self, mode: Option<Mode>) -> bool {
+        let has = |mode| match mode {
+            Mode::Latency => self.latency.iter().any(|latency| latency.cycles.is_some()),
+            Mode::InverseThroughput => self.inverse_throughput.is_some(),
+            Mode::Uops => self.uops.is_some(),
+        };
+        mode.map_or_else(|| Mode::ALL.into_iter().any(has), has)
+    }
+}
+
 impl Latency {
     /// Its key in `reasons`.
     pub fn label(&self) -> String {

@@ -22,30 +22,48 @@ pub struct Shard {
     /// The opcodes of the whole selection, which tell shards of different selections apart.
     #[serde(default)]
     whole: Vec<String>,
+    /// Those that it was measured under, and so its fellows must be.
+    #[serde(default)]
+    flags: BTreeSet<String>,
 }
 
 impl Shard {
     fn new(number: usize, count: usize) -> Shard {
-        Shard { name: format!("{number}/{count}"), number, count, whole: Vec::new() }
+        Shard {
+            name: format!("{number}/{count}"),
+            number,
+            count,
+            whole: Vec::new(),
+            flags: BTreeSet::new(),
+        }
     }
 
-    pub fn of(self, whole: Vec<String>) -> Shard {
-        Shard { name: format!("{self} of {}", hex::encode(Key::of(&whole).0)), whole, ..self }
+    pub fn of(self, whole: Vec<String>, flags: BTreeSet<String>) -> Shard {
+        let name = format!("{self} of {}", hex::encode(Key::of(&(&whole, &flags)).0));
+        Shard { name, whole, flags, ..self }
     }
 
     /// The fellows of the `finished` shards that are not among them, unless all their forms are there anyway.
-    pub fn missing(finished: &[Shard], has_form: impl Fn(&String) -> bool) -> Vec<String> {
+    pub fn missing(
+        finished: &[Shard],
+        has_form: impl Fn(&String, &BTreeSet<String>) -> bool,
+    ) -> Vec<String> {
         let mut families = BTreeMap::<_, BTreeSet<usize>>::new();
         for shard in finished {
             families
-                .entry((shard.count.min(MOST_SHARDS), &shard.whole))
+                .entry((shard.count.min(MOST_SHARDS), &shard.whole, &shard.flags))
                 .or_default()
                 .insert(shard.number);
         }
         let mut missing = BTreeSet::new();
-        for ((count, whole), numbers) in families {
+        for ((count, whole, flags), numbers) in families {
             let is_lacking = |number: &usize| {
-                whole.is_empty() || !whole.iter().skip(number - 1).step_by(count).all(&has_form)
+                whole.is_empty()
+                    || !whole
+                        .iter()
+                        .skip(number - 1)
+                        .step_by(count)
+                        .all(|form| has_form(form, flags))
             };
             missing.extend(
                 (1..=count)

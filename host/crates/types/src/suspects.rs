@@ -22,7 +22,7 @@ pub struct Accusation {
     /// The boot that was lost.
     pub boot: [u8; 8],
     pub experiment: Key,
-    /// The size of its code.
+    /// At least what its request takes on the line.
     pub bytes: usize,
     pub cause: String,
 }
@@ -92,6 +92,9 @@ impl Suspects {
     /// Gives each condemned experiment one more run. Not while a board is still down, or a campaign
     /// that is resumed by hand after each fall would never get past them.
     pub fn reprieve(&mut self) {
+        // An accusation lapses once another board, or the same under another name, has settled it.
+        let is_open = |charge: &Charge| charge.strikes < STRIKES;
+        self.unheard.retain(|it| self.charges.get(&it.experiment).is_some_and(is_open));
         if self.unheard.is_empty() {
             self.charges
                 .values_mut()
@@ -110,5 +113,34 @@ impl Record for Suspects {
 
     fn name(&self) -> &str {
         Self::KIND
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_accusation_that_was_settled_elsewhere_stops_no_reprieve() {
+        let [guilty, innocent] =
+            [1, 2].map(|iterations| Experiment { iterations, ..Experiment::default() });
+        let against = |experiment, place: &str| Accusation {
+            place: Key::of(&place),
+            boot: [0; 8],
+            experiment: Key::of(experiment),
+            bytes: 0,
+            cause: String::new(),
+        };
+        let mut suspects = Suspects::default();
+        suspects.isolate(&guilty);
+        suspects.isolate(&innocent);
+        suspects.accuse(against(&guilty, "gone"));
+        suspects.accuse(against(&innocent, "bad"));
+        (0..STRIKES).for_each(|_| suspects.judge(against(&guilty, "sound"), true));
+        suspects.reprieve();
+        assert!(suspects.verdict(&guilty).is_some(), "a board is still down");
+        suspects.clear(&innocent);
+        suspects.reprieve();
+        assert!(suspects.verdict(&guilty).is_none());
     }
 }

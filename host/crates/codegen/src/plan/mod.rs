@@ -19,6 +19,9 @@ use crate::isa::{Goal, Isa, Subject};
 use crate::options::Options;
 use crate::program::{Closing, CodeTemplate, Program};
 
+/// See [`FormRecipe::method`].
+const METHOD: u8 = 1;
+
 pub struct Planner {
     pub isa: &'static dyn Isa,
     pub options: Options,
@@ -60,6 +63,7 @@ impl Planner {
         let recipe = FormRecipe {
             opcode: form.opcode.clone(),
             mnemonic: form.mnemonic.clone(),
+            method: METHOD,
             cases,
             flags: Default::default(),
         };

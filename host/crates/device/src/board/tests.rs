@@ -246,7 +246,6 @@ fn the_clock_is_measured_but_an_emulators_is_not_passed_on() {
 }
 
 #[test]
-#[ignore = "slow, so `make check-boards` runs it"]
 fn the_firmware_replaces_itself_and_still_reaches_every_core() {
     let virt = |options| {
         let mut profile = qemu::virt("cortex-a57").unwrap();

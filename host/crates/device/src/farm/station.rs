@@ -16,6 +16,8 @@ use crate::traffic::Traffic;
 
 /// Past this, the fault is taken to be the board's, whatever it is given.
 const MOST_LOSSES_IN_A_ROW: usize = 24;
+/// The same for losses that were proved to be an experiment's doing: enough for all of a form's.
+const MOST_FALLS_IN_A_ROW: usize = 200;
 
 pub type Revive = Box<dyn FnMut() -> Result<Box<dyn Member>> + Send>;
 
@@ -25,7 +27,9 @@ pub struct Station {
     pub(super) place: Key,
     board: Box<dyn Member>,
     revive: Revive,
-    losses_in_a_row: usize,
+    /// Since it last gave an outcome, and how many of those an experiment was found to have caused.
+    losses: usize,
+    falls: usize,
     /// How much of the board's traffic the farm has been told of.
     told: Traffic,
 }
@@ -62,7 +66,8 @@ impl Station {
             name,
             board,
             revive,
-            losses_in_a_row: 0,
+            losses: 0,
+            falls: 0,
             told: Traffic::default(),
         }
     }
@@ -101,7 +106,7 @@ impl Station {
                 Ok(outcomes) => outcomes,
                 Err(error) => break error,
             };
-            self.losses_in_a_row = 0;
+            (self.losses, self.falls) = (0, 0);
             let (count, traffic) = (outcomes.len(), self.fresh_traffic());
             if count == rest.len() {
                 return tell(News::Ran { first, outcomes, traffic, free: Some(self) });
@@ -115,7 +120,7 @@ impl Station {
                 place: self.place,
                 boot: self.board.boot(),
                 experiment: Key::of(alone),
-                bytes: alone.setup.len() + alone.reset.len() + alone.body.len(),
+                bytes: postcard::to_stdvec(alone).expect("a vector grows").len(),
                 // What follows the port's name, which a campaign has no use for.
                 cause: loss.split_once(": ").map_or(&**loss, |(_, cause)| cause).to_owned(),
             }),
@@ -134,7 +139,9 @@ impl Station {
     ) {
         let has_fallen = self.board.boot() != accusation.boot;
         let control = if has_fallen { self.board.passes_control(control_bytes) } else { Ok(false) };
-        let _ = farm.send(News::Judged { accusation, is_upheld: control == Ok(true) });
+        let is_upheld = control == Ok(true);
+        self.falls += usize::from(is_upheld);
+        let _ = farm.send(News::Judged { accusation, is_upheld });
         let _ = farm.send(match control {
             Ok(_) => News::Free(self),
             Err(error) => self.after(error),
@@ -152,16 +159,16 @@ impl Station {
     }
 
     fn recover(self, loss: &Error) -> Result<Box<Station>> {
-        let Station { name, board, mut revive, losses_in_a_row, .. } = self;
-        if losses_in_a_row == MOST_LOSSES_IN_A_ROW {
-            return Err(Error::Target(format!("{loss}, {MOST_LOSSES_IN_A_ROW} times in a row")));
+        let Station { name, board, mut revive, losses, falls, .. } = self;
+        if losses >= MOST_LOSSES_IN_A_ROW + falls.min(MOST_FALLS_IN_A_ROW) {
+            return Err(Error::Target(format!("{loss}, {losses} times in a row")));
         }
         log::warn!("{loss}; trying to get it back");
         let description = board.description().clone();
         // The line must close before it can open again.
         drop(board);
         let mut station = Station::new(&name, revive()?, revive);
-        station.losses_in_a_row = losses_in_a_row + 1;
+        (station.losses, station.falls) = (losses + 1, falls);
         if let Some(misfit) = station.misfit(&description) {
             return Err(Error::Target(misfit));
         }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex};
 
+use types::experiment::Fill;
 use types::timing::Timing;
 
 use super::*;
@@ -151,6 +152,23 @@ fn nothing_is_blamed_unless_the_board_fell_and_the_line_carries_a_control() {
         let alone = run(&mut Farm::new(vec![station(&board, true)]).unwrap(), 1);
         assert_eq!(alone.unwrap_err().exit_code(), 3);
     }
+}
+
+#[test]
+fn the_control_outweighs_an_experiment_that_is_mostly_data() {
+    let board = Fake { line_bytes: 9000, ..fake(|_| Some(hang())) };
+    let fill = |index: u32| Fill { offset: 8 * index, bytes: 8, word: u64::MAX };
+    let heavy = Experiment { fills: (0..1024).map(fill).collect(), ..Experiment::default() };
+    let mut farm = Farm::new(vec![station(&board, true)]).unwrap();
+    assert_eq!(farm.run_all(&[&heavy]).unwrap_err().exit_code(), 3);
+}
+
+#[test]
+fn a_form_whose_every_experiment_hangs_does_not_use_up_the_board() {
+    let board = fake(|numbers| numbers.iter().any(|&number| number < 40).then(hang));
+    let outcomes = run(&mut Farm::new(vec![station(&board, true)]).unwrap(), 50).unwrap();
+    assert!(outcomes[..40].iter().all(|outcome| matches!(outcome, Outcome::Hung(_))));
+    assert_eq!(outcomes[40..], answers(50)[40..]);
 }
 
 #[test]

@@ -113,9 +113,9 @@ impl Starter {
         let mut call = || {
             let mut open = link.take().map_or_else(|| self.port.open(), Ok)?;
             open.write(&[self.stop_string.as_bytes(), &[uboot::CONTROL_C]].concat())?;
-            let greeting = open.call(BETWEEN_CALLS)?;
+            let is_answered = open.is_answered(BETWEEN_CALLS)?;
             *link = Some(open);
-            Ok(greeting.is_some())
+            Ok(is_answered)
         };
         call().inspect_err(|_| thread::sleep(BETWEEN_CALLS))
     }

@@ -34,6 +34,7 @@ pub struct Link {
     pub(super) boot: Nonce,
     /// A panic heard before the claim, which may be only the console's history.
     pub(super) panic: Option<Error>,
+    pub(super) is_past_history: bool,
     /// Unknown until the greeting, and log messages wait for it.
     pub(super) build_id: Option<[u8; 8]>,
     pub(super) logs: Vec<Vec<u8>>,
@@ -60,6 +61,7 @@ impl Link {
             ticket: None,
             boot: Nonce::default(),
             panic: None,
+            is_past_history: false,
             build_id: None,
             logs: Vec::new(),
             traffic: Traffic::default(),

@@ -13,6 +13,9 @@ use super::frames::{Heard, Link};
 /// a key that a bootloader or a shell acts on.
 pub const FIRST_CALL: u8 = 252;
 const HELLO_INTERVAL: Duration = Duration::from_millis(500);
+/// A console sends its history in one burst, which is over after such a pause or at such a length.
+const END_OF_HISTORY: Duration = Duration::from_millis(200);
+const LONGEST_HISTORY: Duration = Duration::from_secs(30);
 /// What a wrong baud rate makes of text is mostly unprintable.
 const LEAST_PRINTABLE_PERCENT: usize = 85;
 const QUOTED_CHARACTERS: usize = 60;
@@ -89,6 +92,18 @@ impl Link {
         )?;
         self.build_id = greeting.map(|greeting| greeting.build_id).or(self.build_id);
         Ok(greeting)
+    }
+
+    /// Whether firmware of any version answers now, and not only in the console's history.
+    pub fn is_answered(&mut self, patience: Duration) -> Result<bool> {
+        let is_greeted = self.call(patience)?.is_some();
+        if !is_greeted || self.is_past_history {
+            return Ok(is_greeted);
+        }
+        let give_up = Instant::now() + LONGEST_HISTORY;
+        while Instant::now() < give_up && self.read(Instant::now() + END_OF_HISTORY)?.is_some() {}
+        (self.is_past_history, self.build_id) = (true, None);
+        Ok(self.call(patience)?.is_some())
     }
 
     /// Sends a request at intervals, until `accept` makes something of a frame.

@@ -27,7 +27,9 @@ pub struct Bench {
     pub store: Store,
     pub sizing: Sizing,
     /// Whether what earlier commands measured is run once more.
-    again: bool,
+    pub(super) again: bool,
+    /// What an interrupted command was to run once more.
+    pub(super) due: HashSet<Key>,
     /// What this command has run, and so will not run twice.
     fresh: HashSet<Key>,
 }
@@ -44,7 +46,7 @@ pub struct RunChoices {
 
 impl Bench {
     pub fn new(target: Box<dyn Target>, store: Store, sizing: Sizing) -> Bench {
-        Bench { target, store, sizing, again: false, fresh: HashSet::new() }
+        Bench { target, store, sizing, again: false, due: HashSet::new(), fresh: HashSet::new() }
     }
 
     /// Opens the campaign in `file`, or one in memory.
@@ -77,8 +79,8 @@ impl Bench {
 
     fn is_settled(&self, key: Key) -> Result<bool> {
         let is_final = |worth: Worth| worth.is_final(self.store.identity.timing);
-        Ok(self.fresh.contains(&key)
-            || (!self.again && self.store.worth(key)?.is_some_and(is_final)))
+        let is_due = self.again || self.due.contains(&key);
+        Ok(self.fresh.contains(&key) || (!is_due && self.store.worth(key)?.is_some_and(is_final)))
     }
 
     /// Makes sure that the store has an outcome for each of `trials`. `saving` is called inside

@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 use codegen::isa;
 use codegen::options::Options;
 use codegen::plan::Planner;
+use results::store::Due;
 use results::store::Selection;
 use types::error::{Error, Result};
 use types::events;
@@ -52,7 +53,7 @@ impl Bench {
     }
 
     /// What is asked of each form beyond the usual.
-    fn flags(&self, options: &Options) -> BTreeSet<String> {
+    pub fn flags(&self, options: &Options) -> BTreeSet<String> {
         let switches = [
             (options.values && !options.dit, "--values"),
             (options.dit, "--dit"),
@@ -76,10 +77,20 @@ impl Bench {
             forms.iter().map(|form| form.opcode.clone()).collect(),
             flags.clone(),
         ))?;
+        if self.again {
+            self.store.transaction(|| {
+                forms.iter().try_for_each(|form| self.store.put(&Due(form.opcode.clone())))
+            })?;
+        }
         let mut results = Vec::with_capacity(forms.len());
         for forms in forms.chunks(FORMS_AT_ONCE) {
             let plans: Vec<_> = forms.iter().map(|form| planner.plan(form)).collect();
             let trials: Vec<_> = plans.iter().flat_map(|plan| &plan.trials).collect();
+            for plan in &plans {
+                if self.store.get::<Due>(&plan.recipe.opcode)?.is_some() {
+                    self.due.extend(plan.recipe.keys());
+                }
+            }
             let mut unfinished: Vec<_> = plans.iter().collect();
             self.run(&trials, |store, awaited| {
                 let mut count = 0;
@@ -94,6 +105,7 @@ impl Bench {
                     if earlier.as_ref() != Some(&recipe) {
                         store.put(&recipe)?;
                     }
+                    store.remove::<Due>(&recipe.opcode)?;
                     count += 1;
                 }
                 progress(count);

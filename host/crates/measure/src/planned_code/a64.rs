@@ -127,7 +127,6 @@ fn pointers_stay_valid_and_floats_normal_in_a_sample_of_forms() {
 }
 
 #[test]
-#[ignore = "takes minutes; `make bench` runs it"]
 fn pointers_stay_valid_and_floats_normal_in_every_form() {
     let [pointers, floats] = prove_values(catalog().forms.iter());
     println!("{pointers} addresses were valid and {floats} floats normal");

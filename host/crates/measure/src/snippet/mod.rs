@@ -59,6 +59,7 @@ impl Bench {
         let observation = self.observe(&trial)?;
         let record = SnippetRecord {
             name,
+            file: snippet.file.clone(),
             experiment: trial.key,
             shown,
             fault: match &observation.outcome {

@@ -22,6 +22,7 @@ pub struct Source {
 
 pub struct Snippet {
     pub name: Option<String>,
+    pub file: Option<String>,
     pub program: Program,
     isa: &'static dyn Isa,
     /// How much of the set-up and of the reset is ours, ahead of the user's.
@@ -85,6 +86,7 @@ impl Snippet {
             };
             Ok(Snippet {
                 name: listing.title,
+                file: None,
                 program,
                 isa,
                 own_bytes,

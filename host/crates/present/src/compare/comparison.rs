@@ -134,11 +134,6 @@ impl Comparison {
         Ok(())
     }
 
-    /// Whether code that ran on one side faulted or hung on the other.
-    pub fn has_fault(&self) -> bool {
-        self.differences.iter().any(|it| it.figure == Quantity::Status)
-    }
-
     /// The differences of each group.
     pub fn groups(&self) -> impl Iterator<Item = &[Difference]> {
         self.differences.chunk_by(|a, b| a.group == b.group)

@@ -71,7 +71,10 @@ impl Difference {
     pub(super) fn of_status(item: &Item, own: &Findings, other: &Findings) -> Option<Difference> {
         let (which, failed) = match (own.status, other.status) {
             (Status::Fault | Status::Timeout, Status::Ok) => ("first", own),
-            (Status::Ok, Status::Fault | Status::Timeout) => ("second", other),
+            (
+                Status::Ok | Status::Skipped | Status::Unsupported,
+                Status::Fault | Status::Timeout,
+            ) => ("second", other),
             _ => return None,
         };
         let cause = failed.reason.as_deref().unwrap_or_default();

@@ -116,7 +116,8 @@ impl Observation {
         }
         let mut doubts = self.doubts_from_events(&reading, passes);
         doubts.extend(
-            self.is_stale.then(|| "another build of LLVM timed it; measure it again".to_owned()),
+            self.is_stale
+                .then(|| "another build of LLVM may have timed it; measure it again".to_owned()),
         );
         if timing.is_noisy() {
             let checks = [

@@ -11,16 +11,18 @@ use crate::analyse::Worth;
 
 impl Store {
     /// `preferred`, with each figure that `other` alone has, or has from a better run.
-    pub fn better_recipe(
-        &self,
-        mut preferred: FormRecipe,
-        other: FormRecipe,
-    ) -> Result<FormRecipe> {
+    pub fn better_recipe(&self, preferred: FormRecipe, other: FormRecipe) -> Result<FormRecipe> {
+        if other.method > preferred.method {
+            return self.better_recipe(other, preferred);
+        }
+        // However clean its counts, an older method's experiment only fills a gap.
+        let ceiling = if other.method < preferred.method { Worth::Doubtful } else { Worth::Sound };
+        let mut preferred = preferred;
         preferred.flags.extend(other.flags);
         for case in other.cases {
             match preferred.cases.iter_mut().find(|own| own.name == case.name) {
                 Some(own) if *own == case => {}
-                Some(own) => self.improve(own, case)?,
+                Some(own) => self.improve(own, case, ceiling)?,
                 None => preferred.cases.push(case),
             }
         }
@@ -40,13 +42,14 @@ impl Store {
         Ok(is_same_code && self.worth(theirs)? > self.worth(own)?)
     }
 
-    fn improve(&self, own: &mut Case, mut other: Case) -> Result<()> {
+    fn improve(&self, own: &mut Case, mut other: Case, ceiling: Worth) -> Result<()> {
+        let beats = |theirs: Option<Worth>, own| theirs.min(Some(ceiling)) > own;
         let least = |case: &Case| {
             self.least_worth(case.benchmarks().into_iter().map(|(_, benchmark)| benchmark))
         };
         // A refusal has no experiments, and so is worth the least.
         if own.refusal.is_some() || (&own.encoding, own.dit) != (&other.encoding, other.dit) {
-            if least(&other)? > least(own)? {
+            if beats(least(&other)?, least(own)?) {
                 *own = other;
             }
             return Ok(());
@@ -55,13 +58,15 @@ impl Store {
             let same_pair =
                 other.latency.iter().find(|it| (&it.from, &it.to) == (&latency.from, &latency.to));
             if let Some(theirs) = same_pair.filter(|_| latency.chain.is_ok())
-                && self.least_worth(theirs.benchmarks())?
-                    > self.least_worth(latency.benchmarks())?
+                && beats(
+                    self.least_worth(theirs.benchmarks())?,
+                    self.least_worth(latency.benchmarks())?,
+                )
             {
                 *latency = theirs.clone();
             }
         }
-        if self.least_worth(&other.throughput)? > self.least_worth(&own.throughput)? {
+        if beats(self.least_worth(&other.throughput)?, self.least_worth(&own.throughput)?) {
             std::mem::swap(&mut own.throughput, &mut other.throughput);
         }
         let mut counted = BTreeSet::new();
@@ -72,7 +77,8 @@ impl Store {
             [other.throughput, std::mem::take(&mut own.event_runs), other.event_runs].concat()
         {
             let events = self.events(&run)?;
-            if !events.is_subset(&counted) && self.worth(run.experiment)? >= Some(Worth::Doubtful) {
+            let has_counts = self.observation(run.experiment)?.read(self.identity.timing).is_ok();
+            if !events.is_subset(&counted) && has_counts {
                 counted.extend(events);
                 own.event_runs.push(run);
             }

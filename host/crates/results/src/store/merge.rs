@@ -10,22 +10,22 @@ use types::record::Record;
 use types::shard::Shard;
 use types::snippet::SnippetRecord;
 
-use super::llvm_build::LlvmBuild;
+use super::selection::Due;
 use super::selection::{Awaited, Selection};
 use super::tables::Store;
 
 impl Store {
     /// Adds what `other`, a campaign of the same identity, has and this one lacks or has worse.
     pub fn absorb(&self, other: &Store) -> Result<()> {
-        if self.keys()?.is_empty() {
-            self.copy_records::<LlvmBuild>(other)?;
-        }
         self.absorb_experiments(other)?;
         for theirs in other.all::<FormRecipe>()? {
             let theirs = theirs?;
             match self.get::<FormRecipe>(&theirs.opcode)? {
                 Some(own) => self.put(&self.better_recipe(own, theirs)?)?,
-                None => self.put(&theirs)?,
+                None => {
+                    other.get::<Due>(&theirs.opcode)?.iter().try_for_each(|due| self.put(due))?;
+                    self.put(&theirs)?;
+                }
             }
         }
         for theirs in other.all::<SnippetRecord>()? {
@@ -46,7 +46,7 @@ impl Store {
     }
 
     fn absorb_experiments(&self, other: &Store) -> Result<()> {
-        let is_other_build = self.llvm_build()? != other.llvm_build()?;
+        let is_other_build = self.share_llvm_build(other)?;
         for key in other.keys()? {
             let mut theirs = other.observation(key)?;
             if let Outcome::Counted(counts) = &mut theirs.outcome {

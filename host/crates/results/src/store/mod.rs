@@ -7,5 +7,5 @@ mod merge;
 mod selection;
 mod tables;
 
-pub use self::selection::Selection;
+pub use self::selection::{Due, Selection};
 pub use self::tables::Store;

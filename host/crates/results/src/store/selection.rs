@@ -40,6 +40,18 @@ impl Record for Awaited {
     }
 }
 
+/// A form that `--again` has yet to measure afresh.
+#[derive(Serialize, Deserialize)]
+pub struct Due(pub String);
+
+impl Record for Due {
+    const KIND: &'static str = "due";
+
+    fn name(&self) -> &str {
+        &self.0
+    }
+}
+
 impl Record for Selection {
     const KIND: &'static str = "selection";
 
@@ -54,10 +66,7 @@ impl Store {
         let mut store = Store::open(path)?;
         store.identity.unfinished = store.shortfall()?;
         if let Some(shortfall) = &store.identity.unfinished {
-            log::warn!(
-                "{} is unfinished: {shortfall}; the same `measure` command resumes it",
-                store.origin
-            );
+            log::warn!("{} is unfinished: {shortfall}", store.origin);
         }
         Ok(store)
     }
@@ -98,10 +107,22 @@ impl Store {
             .map(|(under, forms)| format!("{} of its forms have no result{under} yet", forms.len()))
             .collect();
         let shards: Vec<Shard> = self.all()?.collect::<Result<_>>()?;
-        let missing = Shard::missing(&shards, |opcode| done.contains_key(opcode));
+        let missing = Shard::missing(&shards, |opcode, flags| {
+            done.get(opcode).is_some_and(|own| own.is_superset(flags))
+        });
         if !missing.is_empty() {
             gaps.push(format!("these shards are missing or unfinished: {}", missing.join(", ")));
         }
+        let counts = [
+            (self.names::<Due>()?.len(), "forms await --again"),
+            (self.count_stale()?, "results were timed by an earlier build of LLVM"),
+        ];
+        gaps.extend(
+            counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, gap)| format!("{count} of its {gap}")),
+        );
         for kind in self.names::<Awaited>()? {
             if self.column(&kind, "name")?.is_empty() {
                 gaps.push(format!("it has no {kind} yet"));

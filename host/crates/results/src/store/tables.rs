@@ -147,7 +147,7 @@ impl Store {
         )
     }
 
-    pub(super) fn remove<R: Record>(&self, name: &str) -> Result<()> {
+    pub fn remove<R: Record>(&self, name: &str) -> Result<()> {
         let delete =
             self.connection.prepare_cached("DELETE FROM records WHERE kind = ?1 AND name = ?2");
         self.written(delete.and_then(|mut delete| delete.execute([R::KIND, name])))

@@ -195,6 +195,9 @@ fn read(path: &Path, admits: Admits) -> Result<(Core, Vec<(String, Entry)>)> {
 
 /// With no more of its folders than tell it from the others.
 fn public_name(record: &SnippetRecord, all: &[SnippetRecord]) -> String {
+    if !record.is_named_after_a_file() {
+        return record.name.clone();
+    }
     let is_unique = |kept: &usize| {
         let own = without_folders(&record.name, *kept);
         own == record.name
