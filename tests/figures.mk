@@ -2,7 +2,7 @@
 
 FIGURES := bench bench-farm bench-report \
 	check-boards check-farm check-aarch32 check-cortex-m check-pipeline check-compare check-export
-.PHONY: figures figure-tools $(FIGURES)
+.PHONY: figures figure-tools check-gem5 $(FIGURES)
 .NOTPARALLEL:
 
 # Whole simulated campaigns, named ISA.CPU.db.
@@ -44,7 +44,7 @@ check-boards:
 	DEVICE_TREES=$(abspath $(SOURCES))/device-trees $(SLOW_TESTS) each_board_has replaces_itself flash::
 
 check-farm:
-	WHOLE_CAMPAIGN=1 $(SLOW_TESTS) farm::
+	WHOLE_CAMPAIGN=1 $(SLOW_TESTS) farm:: consoles::
 
 check-aarch32:
 	$(SLOW_TESTS) aarch32::
@@ -64,3 +64,8 @@ check-export: $(A57) $(V2) $(CAMPAIGNS)/t32.cortex-a57.db
 	scripts/llvm-tables.sh $(SOURCES)
 	scripts/gcc-genautomata.sh $(SOURCES)
 	BAREBENCH_SOURCES=$(abspath $(SOURCES)) $(SLOW_TESTS) export::readers
+
+# Not among the figures, since gem5 is not packaged. GEM5 is its folder or its gem5.opt.
+check-gem5: setup
+	$(if $(GEM5),,$(error name a built gem5 24, as in `make check-gem5 GEM5=~/gem5`))
+	GEM5=$(abspath $(wildcard $(GEM5))) $(CARGO) test --locked --test e2e -- --ignored --nocapture gem5::

@@ -177,8 +177,10 @@ fn a_timeout_is_tried_again() {
         "-o",
         path.to_str().unwrap(),
     ];
-    let status = |timeout| {
-        json(&[&measure[..], &["--timeout", timeout]].concat())["results"][0]["status"].clone()
+    let status = |timeout, code| {
+        barebench(&[&measure[..], &["--timeout", timeout, "--format", "json"]].concat()).json(code)
+            ["results"][0]["status"]
+            .take()
     };
-    assert_eq!([status("0.001"), status("1")], ["timeout", "ok"]);
+    assert_eq!([status("0.001", 1), status("1", 0)], ["timeout", "ok"]);
 }

@@ -47,7 +47,7 @@ fn a_consoles_history_is_not_taken_for_answers() {
 #[test]
 fn a_consoles_history_is_no_sign_of_life_and_spoils_no_update() {
     let rig = Rig::new(Setup { has_history: true, ..Setup::default() });
-    rig.befall(3000, Mishap::Unplug);
+    rig.befall(1500, Mishap::Unplug);
     assert!(is_clean(&measure(&["--port", &rig.port, "--power-cycle", &rig.power_cycle])));
     assert_eq!(rig.boots(), 2);
     barebench(&["flash", "--port", &rig.port]).succeeded();

@@ -13,7 +13,10 @@ use crate::support::{barebench, command, exact, file_in, finish, json};
 const BOARD: [&str; 2] = ["--board", "qemu:cortex-a53"];
 
 fn measure(file: &str, options: &[&str]) -> Value {
-    json(&[&["measure", "ADDXri", "-o", file], &BOARD[..], options].concat())["results"][0].take()
+    let finished = barebench(
+        &[&["measure", "ADDXri", "--format", "json", "-o", file], &BOARD[..], options].concat(),
+    );
+    finished.json(options.contains(&"--timeout").into())["results"][0].take()
 }
 
 fn stored(file: &str) -> Value {

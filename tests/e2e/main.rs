@@ -15,6 +15,7 @@ mod files;
 mod firmware;
 mod flash;
 mod gates;
+mod gem5;
 mod html;
 mod keeping;
 mod layers;

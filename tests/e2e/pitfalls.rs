@@ -176,7 +176,7 @@ fn a_trap_or_a_missing_feature_is_one_row_and_the_sweep_goes_on() {
     assert_eq!(variant(form(&campaign, "TBZW"), "not taken")["inverse_throughput"], 1.0);
 
     // Without its feature this hint would run, as a no-op.
-    let old = json(&["measure", "PACIASP", "--board", "qemu:cortex-a53"]);
+    let old = json(&["measure", "PACIASP", "ADDXri", "--board", "qemu:cortex-a53"]);
     assert_eq!(form(&old, "PACIASP")["reason"], "needs pauth");
 }
 

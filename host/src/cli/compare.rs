@@ -58,7 +58,7 @@ impl Command {
         };
         let mut comparison = Comparison::of(&own, &other, against, self.tolerance);
         let differs = !comparison.differences.is_empty();
-        if comparison.compared == 0 && !differs {
+        if comparison.compared == 0 && !(differs && comparison.overlaps) {
             let commonest = comparison.uncompared.iter().max_by_key(|(_, count)| **count);
             let cause = commonest.map_or("it holds none", |(reason, _)| reason);
             let file = self.file.display();

@@ -123,9 +123,9 @@ def : InstRW<[BbCortexA57Write_1c_1Int2],
 def : InstRW<[BbCortexA57Write_2c_1Int1],
              (instrs t2ADDrs)>;
 
+// Not modelled: inverse throughput 6 with 6 registers.
+// Not modelled: inverse throughput 8 with 8 registers.
 // Not modelled: latency 4 and inverse throughput 4 with 4 registers.
-// Not modelled: latency 6 and inverse throughput 6 with 6 registers.
-// Not modelled: latency 8 and inverse throughput 8 with 8 registers.
 def : InstRW<[BbCortexA57Write_AtMost2c, BbCortexA57Write_3c_2Load1_4u],
              (instrs t2LDMIA_UPD)>;
 

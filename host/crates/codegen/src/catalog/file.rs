@@ -30,17 +30,18 @@ pub struct Catalog {
 impl Catalog {
     pub fn built_in(set: InstructionSet) -> Result<Catalog> {
         // Statics, since the binary would hold a constant once for each place that it is inlined in.
-        static A64: &str = include_str!("../../data/a64.jsonl");
-        static A32: &str = include_str!("../../data/a32.jsonl");
-        static T32: &str = include_str!("../../data/t32.jsonl");
-        static CSKY: &str = include_str!("../../data/csky.jsonl");
-        let text = match set {
+        static A64: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/a64"));
+        static A32: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/a32"));
+        static T32: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/t32"));
+        static CSKY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/csky"));
+        let packed = match set {
             InstructionSet::A64 => A64,
             InstructionSet::A32 => A32,
             InstructionSet::T32 => T32,
             InstructionSet::Csky => CSKY,
         };
-        Catalog::parse(text, "the built-in catalog")
+        let bytes = miniz_oxide::inflate::decompress_to_vec(packed).expect("the build deflated it");
+        Catalog::parse(str::from_utf8(&bytes).expect("it is JSON"), "the built-in catalog")
     }
 
     pub fn read(path: &Path) -> Result<Catalog> {

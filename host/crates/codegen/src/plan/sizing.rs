@@ -77,7 +77,17 @@ impl Sizing {
             None => fitting,
         };
         let iterations = self.extra_instructions(program.pace).div_ceil(copies * executed) as u32;
-        self.trial_of(program, copies as u16, self.iterations.unwrap_or(iterations))
+        // A chosen count is for a body of the usual size, so a short loop goes round more often.
+        let rounds = if program.pace == Pace::FewBranches {
+            self.shorter_body.div_ceil(copies * executed) as u32
+        } else {
+            1
+        };
+        self.trial_of(
+            program,
+            copies as u16,
+            self.iterations.map_or(iterations, |chosen| chosen.saturating_mul(rounds)),
+        )
     }
 
     /// The program at `copies` and at twice as many.

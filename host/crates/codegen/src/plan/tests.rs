@@ -227,6 +227,15 @@ fn a_short_loop_has_at_most_sixteen_branches() {
 }
 
 #[test]
+fn a_short_loop_is_a_loop_even_where_other_bodies_run_once() {
+    let sizing = Sizing { iterations: Some(1), shorter_body: 256, ..Sizing::for_silicon() };
+    let planner = Planner { isa: isa::of(A64), options: Options::default(), sizing };
+    let catalog = Catalog::built_in(A64).unwrap();
+    let trials = planner.plan(catalog.select(&["B".to_owned()]).unwrap()[0]).trials;
+    assert!(trials.len() == 2 && trials.iter().all(|trial| trial.experiment.extra_copies() >= 256));
+}
+
+#[test]
 fn every_literal_is_aligned_to_its_size() {
     for (opcode, bytes) in [("LDRQl", 16), ("LDRXl", 8), ("LDRDl", 8), ("LDRSWl", 4)] {
         let body = plan(A64, opcode, None).body("throughput");

@@ -28,6 +28,9 @@ pub struct Comparison {
     /// Those of either side's results.
     #[serde(skip)]
     pub warnings: Vec<String>,
+    /// Whether any form or snippet is on both sides.
+    #[serde(skip)]
+    pub overlaps: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -65,6 +68,7 @@ impl Comparison {
         let (mut items, mut error_sum) = (Vec::new(), 0.0);
         for (item, findings) in &own {
             let counterpart = other.get(item);
+            comparison.overlaps |= counterpart.is_some();
             let failure = counterpart.filter(|_| against == Against::Campaign);
             let failure = failure.and_then(|other| Difference::of_status(item, findings, other));
             let (mut differences, mut throughputs) = (Vec::new(), [0.0; 2]);
