@@ -16,7 +16,7 @@ fn measure(file: &str, options: &[&str]) -> Value {
     let finished = barebench(
         &[&["measure", "ADDXri", "--format", "json", "-o", file], &BOARD[..], options].concat(),
     );
-    finished.json(options.contains(&"--timeout").into())["results"][0].take()
+    finished.json(finished.stdout.contains(r#""status": "timeout""#).into())["results"][0].take()
 }
 
 fn stored(file: &str) -> Value {

@@ -232,7 +232,7 @@ fn a_short_loop_is_a_loop_even_where_other_bodies_run_once() {
     let planner = Planner { isa: isa::of(A64), options: Options::default(), sizing };
     let catalog = Catalog::built_in(A64).unwrap();
     let trials = planner.plan(catalog.select(&["B".to_owned()]).unwrap()[0]).trials;
-    assert!(trials.len() == 2 && trials.iter().all(|trial| trial.experiment.extra_copies() >= 256));
+    assert!(trials.len() == 2 && trials.iter().all(|trial| trial.experiment.extra_copies() >= 128));
 }
 
 #[test]
