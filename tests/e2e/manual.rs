@@ -35,7 +35,7 @@ fn is_shown(printed: &str, shown: &str) -> bool {
 
 #[test]
 fn console_examples_print_what_they_show() {
-    let mut examples = 0;
+    let (mut examples, mut stale) = (0, Vec::new());
     for (path, page) in pages() {
         let folder = tempfile::tempdir().unwrap();
         let console = blocks(&page, "console").concat();
@@ -43,10 +43,13 @@ fn console_examples_print_what_they_show() {
             let (line, shown) = example.split_once('\n').unwrap();
             let words = shlex::split(line).unwrap();
             let printed = finish(command(&[]).args(words).current_dir(&folder)).succeeded();
-            assert!(is_shown(&printed, shown), "{path:?}: {line}\n{printed}");
+            if !is_shown(&printed, shown) {
+                stale.push(format!("{path:?}: {line}\n{printed}"));
+            }
             examples += 1;
         }
     }
+    assert!(stale.is_empty(), "{}", stale.join("\n"));
     assert!(examples > 20);
 }
 
