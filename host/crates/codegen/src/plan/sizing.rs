@@ -13,6 +13,8 @@ use crate::program::{Pace, Program, listing};
 const SHORTER_BODY: u64 = 96;
 /// Twice this, and the loop's own, fit the 16 entries of a Neoverse N1's first buffer.
 const FEW_BRANCHES: u64 = 6;
+/// With this many more branches at the longer length, a few mispredictions are under 1% of the time.
+const SHORT_LOOP_EXTRA: u64 = 4096;
 
 #[derive(Debug, Clone)]
 pub struct Sizing {
@@ -77,17 +79,14 @@ impl Sizing {
             None => fitting,
         };
         let iterations = self.extra_instructions(program.pace).div_ceil(copies * executed) as u32;
-        // A chosen count is for a body of the usual size, so a short loop goes round more often.
-        let rounds = if program.pace == Pace::FewBranches {
-            self.shorter_body.div_ceil(copies * executed) as u32
-        } else {
-            1
+        let iterations = match self.iterations {
+            // A chosen count is for a body of the usual size. A short loop needs more, or its exit shows.
+            Some(chosen) if program.pace == Pace::FewBranches => {
+                chosen.max(iterations).max(SHORT_LOOP_EXTRA.div_ceil(copies * executed) as u32)
+            }
+            chosen => chosen.unwrap_or(iterations),
         };
-        self.trial_of(
-            program,
-            copies as u16,
-            self.iterations.map_or(iterations, |chosen| chosen.saturating_mul(rounds)),
-        )
+        self.trial_of(program, copies as u16, iterations)
     }
 
     /// The program at `copies` and at twice as many.

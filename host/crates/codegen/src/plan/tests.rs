@@ -227,12 +227,13 @@ fn a_short_loop_has_at_most_sixteen_branches() {
 }
 
 #[test]
-fn a_short_loop_is_a_loop_even_where_other_bodies_run_once() {
+fn a_short_loop_outlasts_its_exit_even_where_other_bodies_run_once() {
     let sizing = Sizing { iterations: Some(1), shorter_body: 256, ..Sizing::for_silicon() };
     let planner = Planner { isa: isa::of(A64), options: Options::default(), sizing };
     let catalog = Catalog::built_in(A64).unwrap();
     let trials = planner.plan(catalog.select(&["B".to_owned()]).unwrap()[0]).trials;
-    assert!(trials.len() == 2 && trials.iter().all(|trial| trial.experiment.extra_copies() >= 128));
+    let extra: Vec<_> = trials.iter().map(|trial| trial.experiment.extra_copies()).collect();
+    assert!(matches!(extra[..], [128.., 4096..]), "{extra:?}");
 }
 
 #[test]
