@@ -233,7 +233,7 @@ fn a_short_loop_outlasts_its_exit_even_where_other_bodies_run_once() {
     let catalog = Catalog::built_in(A64).unwrap();
     let trials = planner.plan(catalog.select(&["B".to_owned()]).unwrap()[0]).trials;
     let extra: Vec<_> = trials.iter().map(|trial| trial.experiment.extra_copies()).collect();
-    assert!(matches!(extra[..], [128.., 4096..]), "{extra:?}");
+    assert!(matches!(extra[..], [(128..), (4096..)]), "{extra:?}");
 }
 
 #[test]
