@@ -8,7 +8,7 @@ use crate::support::{barebench, exact, form, json, latency};
 
 static V2: LazyLock<Value> = LazyLock::new(|| {
     let forms = "LDRXui LDRXpost LDRBBui LDRDui STRXui FMLAv4f32 UDIVXr FDIVDrr EORv16i8 EXTRXrri ADCSXr RMIF MOVKXi \
-                 INSvi32gpr ADDXrs FCMEQv4f32 FCVTZSUXDr CMPEQ_PPzZZ_B GLD1D_IMM LDADDX Bcc LD4Fourv4s ADD_ZI_B";
+                 INSvi32gpr ADDXrs FCMEQv4f32 FCVTZSUXDr CMPEQ_PPzZZ_B GLD1D_IMM LDADDX Bcc LD4Fourv4s ADD_ZI_B FMOVXDHighr";
     json(
         &[
             &["measure", "--board", "sim:neoverse-v2", "--values"],
@@ -25,6 +25,13 @@ fn variant<'a>(result: &'a Value, name: &str) -> &'a Value {
         .iter()
         .find(|variant| variant["name"] == name)
         .expect(name)
+}
+
+#[test]
+fn a_dependency_that_the_model_lacks_has_no_figure() {
+    let result = form(&V2, "FMOVXDHighr");
+    assert!(latency(result, "Rd", "Rd")["cycles"].is_null(), "{result}");
+    assert!(latency(result, "Rn", "Rd")["cycles"].is_number(), "{result}");
 }
 
 fn warns(result: &Value, words: &str) -> bool {

@@ -1,7 +1,7 @@
 //! One A64 instruction under one set of conditions. Its family supplies the particulars.
 
 use types::experiment::RunState;
-use types::form::{File, Form, Instance};
+use types::form::{Access, File, Form, Instance, Operand};
 use types::recipe::Refusal;
 
 use super::branch::Branch;
@@ -21,6 +21,8 @@ use crate::program::{CodeTemplate, Pace, ProgramBuilder, Value};
 pub struct Instruction {
     name: Option<String>,
     instance: Instance,
+    /// The operands as LLVM describes them, before any correction.
+    described: Vec<Operand>,
     features: Vec<String>,
     state: RunState,
     coder: Coder,
@@ -49,6 +51,7 @@ pub fn all(
     if is_privileged && !options.privileged {
         return Err(Refusal::Skipped("it is privileged; `--el 1` times it".to_owned()));
     }
+    let described = &instance.operands;
     let instance = system::corrected(form, instance);
     let is_streaming = features.iter().any(|feature| system::is_streaming_feature(feature));
     let is_scalable = is_streaming || features.iter().any(|feature| feature.starts_with("sve"));
@@ -85,9 +88,16 @@ pub fn all(
             .flatten()
             .map(str::to_owned)
             .reduce(|a, b| format!("{a}, {b}"));
-        let (instance, features, coder) =
-            (instance.clone(), features.clone(), Coder { is_scalable });
-        Box::new(Instruction { name, instance, features, state, coder, is_streaming, family })
+        Box::new(Instruction {
+            name,
+            instance: instance.clone(),
+            described: described.clone(),
+            features: features.clone(),
+            state,
+            coder: Coder { is_scalable },
+            is_streaming,
+            family,
+        })
     };
     // A variant has no variants of its own, unless it is a move.
     let is_wanted = |(name, family): &(Option<&str>, Family)| {
@@ -129,6 +139,15 @@ impl Subject for Instruction {
             Family::Memory(memory) => memory.chains(&self.instance),
             Family::Branch(..) => Vec::new(),
         }
+    }
+
+    fn is_unknown_to_llvm(&self, goal: Goal) -> bool {
+        let Goal::Latency { from, to } = goal else { return false };
+        let lacks = |index: usize, has: fn(Access) -> bool| {
+            let name = &self.instance.operands[index].name;
+            !self.described.iter().any(|operand| operand.name == *name && has(operand.access))
+        };
+        lacks(from, Access::reads) || lacks(to, Access::writes)
     }
 
     fn template(&self, goal: Goal) -> Result<CodeTemplate, String> {
