@@ -58,7 +58,11 @@ fn vote<'a, 'b, V: Ord>(
 }
 
 pub fn latencies<'a, 'b>(members: &'b [Member<'a>]) -> Vec<(u32, Vec<&'b Member<'a>>)> {
-    vote(members, |figures| cost::longest(figures).map(|output| (output.kind, output.cycles)))
+    vote(members, |figures| {
+        let output = cost::longest(figures)?;
+        // A path from the result's old value is exact, but says little of the form's other inputs.
+        Some((if output.is_understated { Kind::RoundTrip } else { output.kind }, output.cycles))
+    })
 }
 
 pub fn rates<'a, 'b>(members: &'b [Member<'a>]) -> Vec<(Rate, Vec<&'b Member<'a>>)> {
