@@ -111,6 +111,11 @@ fn with_hostile_cpu() -> Desk {
     desk
 }
 
+/// LLVM's models cannot time these, so an emulator counts them.
+fn with_classless_forms() -> Desk {
+    Desk::with(&measured(&["ADDXri", "LDAPRX", "SB"], &["--board", "qemu"]))
+}
+
 #[track_caller]
 fn assert_snapshot(name: &str, text: &str) {
     let version = regex::Regex::new(r"\d+\.\d+\.\d+").unwrap();
@@ -142,6 +147,21 @@ fn the_models_match_their_snapshots() {
     assert_snapshot("plain.md.txt", &plain.export("gcc", &[]));
     assert_snapshot("pipeline.td", &inferred.export("llvm", &["--mispredict-penalty", "8"]));
     assert_snapshot("pipeline.md.txt", &inferred.export("gcc", &[]));
+}
+
+#[test]
+fn a_form_that_would_leave_llvms_models_incomplete_gets_no_class() {
+    let model = with_classless_forms().export("llvm", &[]);
+    let (records, omissions) = model.split_once("Measured, but left out").unwrap();
+    assert!(records.contains("(instrs ADDXri)") && !records.contains("LDAPRX"), "{model}");
+    assert!(omissions.contains("LDAPRX") && omissions.contains("SB"), "{model}");
+}
+
+#[test]
+fn a_path_from_the_old_value_does_not_outvote_a_types_other_members() {
+    let forms = ["INSvi32gpr", "DUPv2i32gpr", "DUPv4i16gpr"];
+    let model = Desk::with(&measured(&forms, &["--board", "sim:cortex-a57"])).export("gcc", &[]);
+    assert!(model.contains("neon_from_gp disagrees: latency 13 (DUPv2i32gpr"), "{model}");
 }
 
 #[test]

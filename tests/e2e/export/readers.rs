@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::tables::{Schedule, Tables};
-use super::{CAMPAIGN, Desk, HOSTILE, analysed, with_hostile_cpu, with_pipeline};
+use super::{
+    CAMPAIGN, Desk, HOSTILE, analysed, with_classless_forms, with_hostile_cpu, with_pipeline,
+};
 use crate::support::{command, finish, json};
 
 fn sources() -> PathBuf {
@@ -35,6 +37,7 @@ static CAMPAIGNS: LazyLock<Vec<Campaign>> = LazyLock::new(|| {
         ("plain", Desk::with(&CAMPAIGN)),
         ("pipeline", with_pipeline()),
         ("hostile", with_hostile_cpu()),
+        ("classless", with_classless_forms()),
     ];
     let all = whole.chain(small.map(|(label, desk)| (label.to_owned(), desk)));
     all.map(|(label, desk)| Campaign {
@@ -97,8 +100,12 @@ fn tablegen_generates_the_campaigns_latencies() {
         let tables = Tables::generate(&sources().join("llvm"), target, &first.desk.path("all.td"));
         for (number, campaign) in campaigns.iter().enumerate() {
             let model = tables.model(&format!("M{number}CmdXBQBDefEvilEvilModel"));
-            let check = |result: &Value| {
-                check_latencies(result, &model(result["opcode"].as_str().unwrap()))
+            let text = fs::read_to_string(campaign.desk.path("llvm")).unwrap();
+            let omissions = text.split_once("Measured, but left out").map_or("", |it| it.1);
+            let left_out: BTreeSet<_> = omissions.split([' ', ',', '\n']).collect();
+            let check = |result: &Value| match result["opcode"].as_str().unwrap() {
+                opcode if left_out.contains(opcode) => 0,
+                opcode => check_latencies(result, &model(opcode)),
             };
             let checked: usize = campaign.measured().map(check).sum();
             println!("{}: {checked} latencies are equal in TableGen's tables", campaign.label);

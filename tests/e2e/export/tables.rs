@@ -37,6 +37,9 @@ impl Tables {
         let (subtarget, instructions) = std::thread::scope(|scope| {
             let subtarget = scope.spawn(|| run("--gen-subtarget"));
             let instructions = run("--gen-instr-info");
+            // The other actions that read processors.
+            run("--gen-arm-target-def");
+            run("--gen-exegesis");
             (subtarget.join().unwrap(), instructions)
         });
         let row = Regex::new(r"(?m)^ *\{ (?:\d+,\s+){4}(\d+),.*// Inst #\d+ = (\w+)$").unwrap();

@@ -162,8 +162,8 @@ def : InstRW<[BbCortexA55Write_AtMost8c_8SlowInt1],
 // Processor
 
 // These are the main features that the timed forms prove. It may have more.
-def : ProcessorModel<"bb-cortex-a55", BbCortexA55Model, [FeatureFPARMv8,
-    FeatureNEON]>;
+def : ProcessorModel<"bb-cortex-a55", BbCortexA55Model, [HasV8_0aOps,
+    FeatureFPARMv8, FeatureNEON]>;
 
 // -----------------------------------------------------------------------------
 // Not measured

@@ -75,7 +75,8 @@ impl Model<'_> {
             })
             .collect();
         let features = self.target.features.iter().filter(|(name, _)| proven.contains(name));
-        let features: Vec<_> = features.map(|(_, record)| *record).collect();
+        let features = features.map(|(_, record)| *record);
+        let features: Vec<_> = self.target.architecture.into_iter().chain(features).collect();
         text.section("Processor");
         text.paragraph("These are the main features that the timed forms prove. It may have more.");
         let code = format!(

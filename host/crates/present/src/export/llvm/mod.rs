@@ -35,11 +35,17 @@ pub fn export(source: &Source, catalog: &Catalog) -> Result<Written> {
         let reason = format!("LLVM {} has one opcode for it and another form", decoder.version());
         left_out.push((reason, &twin.result.opcode));
     }
+    let target = target::of(source.identity.isa);
+    let classless = target.classless();
+    for form in forms.extract_if(.., |form| classless.is_match(&form.result.opcode)) {
+        let reason = "LLVM's own models have no class for it, and would be incomplete if one did";
+        left_out.push((reason.to_owned(), &form.result.opcode));
+    }
     let layouts = layout::find(catalog, |form| source.result(&form.opcode).is_some(), &decoder)?;
     let capitalised = |word: &&str| word[..1].to_uppercase() + &word[1..];
     let model = Model {
         source,
-        target: target::of(source.identity.isa),
+        target,
         classes: Classes::of(source, &forms, &layouts),
         prefix: words(&source.name()).iter().map(capitalised).collect(),
     };

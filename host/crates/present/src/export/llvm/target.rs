@@ -1,5 +1,6 @@
 //! What a model must say to each of LLVM's two Arm back ends. The names are LLVM 19's.
 
+use regex::Regex;
 use types::experiment::InstructionSet;
 
 pub struct Target {
@@ -13,8 +14,19 @@ pub struct Target {
     pub copy: &'static str,
     /// Plain loads, which give the model's `LoadLatency`.
     pub loads: &'static [&'static str],
+    /// Matches the opcodes that have no scheduling class in any of LLVM's models. To give them one
+    /// would leave every complete model incomplete, which stops LLVM's build.
+    pub classless: &'static str,
+    /// The least architecture, where a processor must name one.
+    pub architecture: Option<&'static str>,
     /// Features by the name that forms need them under, and by their record's.
     pub features: &'static [(&'static str, &'static str)],
+}
+
+impl Target {
+    pub fn classless(&self) -> Regex {
+        Regex::new(&format!("^({})$", self.classless)).expect("a constant pattern")
+    }
 }
 
 pub fn of(set: InstructionSet) -> &'static Target {
@@ -40,6 +52,11 @@ const AARCH64: Target = Target {
     reads: "ReadI ReadISReg ReadIEReg ReadExtrHi ReadID ReadIM ReadIMA ReadST ReadAdrBase ReadVLD",
     copy: "WriteI",
     loads: &["LDRXui", "LDRWui", "LDURXi", "LDRXpost", "LDPXi"],
+    classless: "(CPYF?|SETG?|MOPSSETG)[PME][RWTN]*|RCW.*|(LDCLR|LDSET|SWP)PA?L?|LDAPR[BHWX]|LDAP1|STL1|\
+        (LD|ST)64B.*|GCS(POPC?X|PUSHX|STT?R)|(ADD|SUB)PT_shift|M(ADD|SUB)PT|RPRFM|SB|UDF|\
+        FCVTN_F.._F8v.*|LUT[24]v.*|FDOT_ZZZI?_Bto.|FMMLA_ZZZ_[SD]|LD1RO_.*|[SU]CLAMP_ZZZ_.|PSEL_.*|\
+        REVD_ZPmZ|ADDS[PV]L_XXI|RDSVLI_XI|(LDR|STR)_(TX|ZA)|ZERO_[MT]",
+    architecture: Some("HasV8_0aOps"),
     features: &[
         ("fp-armv8", "FeatureFPARMv8"),
         ("neon", "FeatureNEON"),
@@ -83,6 +100,8 @@ const ARM: Target = Target {
     reads: "ReadALU ReadALUsr ReadMUL ReadMAC ReadFPMUL ReadFPMAC",
     copy: "WriteALU",
     loads: &["LDRi12", "t2LDRi12"],
+    classless: "CDE_CX.*|CDE_VCX.*_fp.p|(t2)?SB",
+    architecture: None,
     features: &[
         ("thumb2", "FeatureThumb2"),
         ("v7", "HasV7Ops"),
@@ -105,3 +124,26 @@ const ARM: Target = Target {
         ("mve.fp", "HasMVEFloatOps"),
     ],
 };
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use codegen::catalog::Catalog;
+    use types::experiment::InstructionSet::{A32, A64, T32};
+
+    /// The counts are of the opcodes that `llvm-tblgen` 19 complains of, given a class for every form.
+    #[test]
+    fn the_classless_opcodes_are_as_many_as_tablegen_finds() {
+        for (sets, count) in [(&[A64][..], 261), (&[A32, T32], 26)] {
+            let classless = super::of(sets[0]).classless();
+            let mut found = BTreeSet::new();
+            for &set in sets {
+                let catalog = Catalog::built_in(set).unwrap();
+                let opcodes = catalog.forms.iter().map(|form| form.opcode.clone());
+                found.extend(opcodes.filter(|opcode| classless.is_match(opcode)));
+            }
+            assert_eq!(found.len(), count);
+        }
+    }
+}
