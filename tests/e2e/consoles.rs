@@ -113,7 +113,9 @@ fn a_line_that_drops_condemns_nothing_and_spoils_no_farm() {
 fn resets_at_any_moment_condemn_nothing() {
     for seed in seeds() {
         let (rig, mut random) = (Rig::new(Setup::default()), fastrand::Rng::with_seed(seed));
-        (0..4).for_each(|_| rig.befall(random.usize(600..4000), Mishap::Reset));
+        assert!(is_clean(&measure(&["--port", &rig.port])));
+        let within_a_run = ..rig.bytes_from_host() * 9 / 10;
+        (0..4).for_each(|_| rig.befall(random.usize(within_a_run), Mishap::Reset));
         is_clean(&measure(&["--port", &rig.port]));
         assert!(rig.boots() > 1);
     }
