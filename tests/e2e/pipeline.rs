@@ -186,6 +186,14 @@ fn whole_core(cpu: &str) -> Value {
     let (_, counts) = traffic.captures(&run.stderr).unwrap().extract::<2>();
     let seconds = counts.iter().map(|count| count.parse::<f64>().unwrap()).sum::<f64>() / 11_520.0;
     let error = 100.0 * assert_predicts_unseen_mixes(&campaign["pipeline"]);
+    let pipeline = &campaign["pipeline"];
+    let groups = list(pipeline, "groups");
+    let forms: usize = groups.iter().map(|group| list(group, "members").len()).sum();
+    let [width, window, pipes] = ["issue_width", "window", "pipes"].map(|name| &pipeline[name]);
+    println!(
+        "{cpu}: {forms} forms in {} groups; width {width}, window {window}, {pipes} pipes",
+        groups.len()
+    );
     println!("{cpu}: {error:.1}% mean error; {seconds:.0} s more at 115200 baud");
     assert!(seconds < 300.0);
     campaign
