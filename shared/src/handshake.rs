@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Raised whenever anything after the [`Greeting`] changes its layout or meaning.
-pub const PROTOCOL_VERSION: u16 = 2;
+pub const PROTOCOL_VERSION: u16 = 3;
 
 /// Never changes, so that any host can tell which firmware it has met.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,7 @@ pub struct CoreIdentity {
     /// The same for streaming mode.
     pub streaming_vector_lengths: u16,
     pub limits: Limits,
+    pub caches: crate::caches::Claims,
     /// The core that answers, and how many the board has.
     pub core: u16,
     pub cores: u16,

@@ -30,8 +30,7 @@ pub struct Job<'a> {
     pub mappings: heapless::Vec<Mapping, MOST_MAPPINGS>,
     /// One encoded [`Region`] after another.
     pub regions: &'a [u8],
-    /// Whether the regions are pushed out of the caches before each run, and not read into them.
-    pub is_cold: bool,
+    pub caching: Caching,
     pub copies: [u16; 2],
     #[serde(borrow)]
     pub tails: [Code<'a>; 2],
@@ -59,6 +58,17 @@ pub enum InstructionSet {
     T32,
 }
 
+/// What the firmware does to the caches before each run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Caching {
+    /// It reads the data area and the regions into them.
+    Warm,
+    /// It pushes the regions out.
+    Cold,
+    /// Nothing, for they are what is measured. The data area is not cleared either.
+    Untouched,
+}
+
 /// A stretch of the data area or the stack, filled with one little-endian word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fill {
@@ -76,6 +86,12 @@ pub struct Mapping {
 }
 
 impl Job<'_> {
+    /// Whether each length is run once before it is timed. Otherwise one repeat is asked for only
+    /// where nothing can be cold.
+    pub fn has_warm_up(&self) -> bool {
+        self.repeats > 1 || self.caching == Caching::Untouched
+    }
+
     pub fn fills(&self) -> impl Iterator<Item = Fill> {
         decoded(self.fills)
     }

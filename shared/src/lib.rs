@@ -4,6 +4,7 @@
 #![cfg_attr(not(test), no_std)]
 
 pub mod acpi;
+pub mod caches;
 pub mod controls;
 pub mod cortex_m;
 pub mod device_tree;

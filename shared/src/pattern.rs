@@ -15,6 +15,9 @@ pub enum Pattern {
     Text(u64),
     /// Pointers `stride` bytes apart, which lead through one another in one random cycle.
     Ring { seed: u64, stride: u32, pointer_bytes: u8 },
+    /// A little-endian word every `stride` bytes, each `step` more than the last. The bytes between
+    /// them are left as they are. The stride and the address are multiples of four.
+    Spaced { first: u32, step: u32, stride: u32 },
 }
 
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
@@ -53,6 +56,15 @@ impl Pattern {
                 let mut next = numbers(seed);
                 write_words(memory, || (next() & (15 * EACH_BYTE)) + u64::from(b'a') * EACH_BYTE);
                 memory.last_mut().into_iter().for_each(|last| *last = 0);
+            }
+            Pattern::Spaced { first, step, stride } => {
+                // The firmware would otherwise store each word a byte at a time.
+                let (_, words, _) = bytemuck::pod_align_to_mut::<u8, u32>(memory);
+                let mut value = first;
+                for word in words.iter_mut().step_by((stride as usize / 4).max(1)) {
+                    *word = value.to_le();
+                    value = value.wrapping_add(step);
+                }
             }
             Pattern::Ring { seed, stride, pointer_bytes } => {
                 let width = usize::from(pointer_bytes).min(8);
@@ -129,5 +141,13 @@ mod tests {
             let steps = std::iter::successors(follow(&0), follow).position(|at| at == 0);
             assert_eq!(steps, Some(count - 1));
         }
+    }
+
+    #[test]
+    fn spaced_words_count_up_and_leave_the_gaps_alone() {
+        let mut words = [7u32; 7];
+        Pattern::Spaced { first: 1, step: 10, stride: 12 }
+            .write(bytemuck::cast_slice_mut(&mut words), 0);
+        assert_eq!(words.map(u32::from_le), [1, 7, 7, 11, 7, 7, 21]);
     }
 }

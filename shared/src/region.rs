@@ -50,6 +50,9 @@ pub enum Role {
     Output,
     /// Read and written, and left as it is, like a stack.
     Scratch,
+    /// Written once for the whole job, and then read through so many times. `in_blocks` asks for
+    /// it to be mapped in 2 MiB blocks, as only the firmware can.
+    Settled { reads: u8, in_blocks: bool },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

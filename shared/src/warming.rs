@@ -4,8 +4,10 @@
 //! A warm-up run of stores would then leave its lines out too, and only a load brings them in. A
 //! cache may be indexed by virtual address, so the loads use the addresses that the snippet does.
 
-use crate::job::{Job, Mapping};
+use crate::job::{Caching, Job, Mapping};
 use crate::layout::{DATA_ADDRESS, DATA_BYTES, HOME_OFFSET, PAGE_BYTES, STACK_POINTER};
+use crate::pattern::Pattern;
+use crate::region::{Arena, Contents, Role};
 
 const LINE_BYTES: usize = 64;
 /// On each side of the stack pointer. More would push the data out of a small cache.
@@ -16,7 +18,7 @@ const PAGE_NUMBER_BITS: u64 = (1 << 48) - PAGE_BYTES as u64;
 /// `is_disturbed` if memory has been cleared or code written since the last run.
 pub fn is_needed(job: &Job, is_disturbed: bool) -> bool {
     // One repeat is asked for only where nothing can be cold.
-    job.repeats > 1 && (is_disturbed || !job.fills.is_empty())
+    job.repeats > 1 && job.caching != Caching::Untouched && (is_disturbed || !job.fills.is_empty())
 }
 
 /// Reads an address in each line of the regions that are written before each run.
@@ -25,6 +27,23 @@ pub fn warm_regions(job: &Job, mut read: impl FnMut(u64)) {
         let first_line = region.address - region.address % LINE_BYTES as u64;
         (first_line..region.end()).step_by(LINE_BYTES).for_each(&mut read);
     }
+}
+
+/// Writes the regions that last for the whole job, and reads each as often as it asks. A cache that
+/// replaces lines at random needs several passes to hold nothing else.
+pub fn settle(job: &Job, mut arena: Arena, mut read: impl FnMut(u64)) -> Option<()> {
+    for region in job.regions() {
+        let Role::Settled { reads, .. } = region.role else { continue };
+        arena.write(&region)?;
+        let stride = match region.contents {
+            Contents::Pattern(Pattern::Spaced { stride, .. }) => stride.max(1) as usize,
+            _ => LINE_BYTES,
+        };
+        for _ in 0..reads {
+            (region.address..region.end()).step_by(stride).for_each(&mut read);
+        }
+    }
+    Some(())
 }
 
 /// Reads an address in each line. Those nearest to where snippets point come last, and stay.
@@ -105,7 +124,7 @@ mod tests {
             fills: &[],
             mappings: Default::default(),
             regions: &[],
-            is_cold: false,
+            caching: Caching::Warm,
             copies: [1, 2],
             tails: [nothing; 2],
             setup: nothing,

@@ -4,7 +4,7 @@ use core::cell::OnceCell;
 use core::ops::Range;
 
 use shared::handshake::{CoreIdentity, Greeting, Limits, PROTOCOL_VERSION, Pmu};
-use shared::job::Job;
+use shared::job::{Caching, Job};
 use shared::layout::{CODE_ADDRESS, CODE_BYTES, PAGE_BYTES};
 use shared::platform::Substance;
 use shared::region::Arena;
@@ -21,7 +21,7 @@ use crate::interrupts::Interrupts;
 use crate::memory::Solo;
 use crate::memory::{self, BATCH_BYTES, REPLY_BYTES, Snippet};
 use crate::mmu::arena::Ram;
-use crate::sysreg::*;
+use crate::sysreg::{self, *};
 use crate::update::Updater;
 use crate::{image, mmu, pmu};
 
@@ -86,7 +86,7 @@ impl<'a> Core<'a> {
             self.ram.arena().write(&region)?;
             self.board.feed_watchdogs();
         }
-        if job.is_cold {
+        if job.caching == Caching::Cold {
             for region in job.regions().filter(|region| !region.role.is_code()) {
                 memory::flush(self.ram.arena().bytes(&region)?.as_ptr_range());
             }
@@ -186,6 +186,7 @@ impl Machine for Core<'_> {
                 arena: self.ram.room(),
                 page_bytes: PAGE_BYTES,
             },
+            caches: sysreg::claimed_caches(&self.extensions.ids),
             core: self.cores.current as u16,
             cores: self.cores.count() as u16,
             kinds: self.board.platform.kinds.clone(),
@@ -212,11 +213,18 @@ impl Machine for Core<'_> {
 
     fn prepare(&mut self, job: &Job) -> Result<(), Stop> {
         self.extensions.prepare(&job.state);
-        self.clear_memory();
+        if job.caching != Caching::Untouched {
+            self.clear_memory();
+        }
         self.privileged = job.state.privileged;
         self.ram.unmap();
         let mapped = mmu::mappings::replace(&job.mappings, job.state.tagged_memory);
-        mapped.and_then(|()| self.ram.map(job)).ok_or(Stop::OutOfBounds)
+        mapped.and_then(|()| self.ram.map(job)).ok_or(Stop::OutOfBounds)?;
+        if job.regions.is_empty() {
+            return Ok(());
+        }
+        self.board.feed_watchdogs();
+        warming::settle(job, self.ram.arena(), memory::read_as_snippet).ok_or(Stop::OutOfBounds)
     }
 
     fn load(&mut self, job: &Job, length: usize) -> Result<(), Stop> {

@@ -83,14 +83,17 @@ impl Snippet {
     }
 }
 
-/// Reads each address that `choose` gives. The snippet's tables must be in place.
+/// Reads each address that `choose` gives.
 pub fn warm(choose: impl FnOnce(fn(u64))) {
     // The stores must have landed, or they would stream past the lines that are read.
     dsb();
-    choose(|address| {
-        // SAFETY: the snippet may read this address, and the load is made with its rights.
-        unsafe { asm!("ldtrb {:w}, [{}]", out(reg) _, in(reg) address, options(nostack)) };
-    });
+    choose(read_as_snippet);
+}
+
+/// The snippet's tables must be in place.
+pub fn read_as_snippet(address: u64) {
+    // SAFETY: the snippet may read this address, and the load is made with its rights.
+    unsafe { asm!("ldtrb {:w}, [{}]", out(reg) _, in(reg) address, options(nostack)) };
 }
 
 fn clear_pages(pages: &mut [u8]) {

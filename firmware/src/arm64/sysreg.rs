@@ -5,6 +5,8 @@ pub use firmware::a64::id_registers;
 pub use shared::controls::when;
 
 use aarch64_cpu::asm::barrier;
+use shared::caches::{self, Claims};
+use shared::handshake::{IdRegister, IdRegisters};
 
 /// Newer registers go by their encodings, which need no feature in the assembler.
 macro_rules! registers {
@@ -101,4 +103,12 @@ pub fn halt() -> ! {
     loop {
         aarch64_cpu::asm::wfi();
     }
+}
+
+pub fn claimed_caches(ids: &IdRegisters) -> Claims {
+    caches::from_registers(CLIDR_EL1.get(), ids.field(IdRegister::Mmfr2, 20) != 0, |selected| {
+        CSSELR_EL1.set(selected.into());
+        isb();
+        CCSIDR_EL1.get()
+    })
 }

@@ -9,12 +9,15 @@ use shared::job::Job;
 use shared::layout::DATA_ADDRESS;
 use shared::platform::Substance;
 use shared::region::Arena;
+use shared::region::Role;
 use shared::report::{REGISTER_BYTES, Stop};
 use shared::server::Machine;
 use shared::session::Nonce;
+use shared::warming;
 
 use crate::board::{self, Uart};
 use crate::exceptions::{self, Ending, SUPERVISOR_CALL, SYSTICK};
+use crate::memory;
 use crate::memory::{Memory, UNDEFINED};
 use crate::system::{self, System};
 
@@ -133,6 +136,7 @@ impl Machine for Core {
                 arena: self.chip.arena.unwrap_or(SMALL_ARENA),
                 page_bytes: 0,
             },
+            caches: self.system.claimed_caches(),
             cores: 1,
             simulated: self.chip.made_of == Substance::Simulator,
             cortex_m: Some(core),
@@ -163,7 +167,13 @@ impl Machine for Core {
         let kept = if holds_uploads { SMALL_ARENA.bytes as usize } else { 0 };
         firmware::fill(&mut self.memory.data[kept..], 0);
         self.busy_ticks += self.memory.data.len() as u64;
-        Ok(())
+        self.system.use_data_cache(job.regions().any(|it| matches!(it.role, Role::Settled { .. })));
+        let busy_ticks = &mut self.busy_ticks;
+        let read = |address| {
+            *busy_ticks += REGION_TICKS_A_BYTE;
+            memory::read(address);
+        };
+        warming::settle(job, self.memory.arena(), read).ok_or(Stop::OutOfBounds)
     }
 
     fn load(&mut self, job: &Job, length: usize) -> Result<(), Stop> {

@@ -122,3 +122,9 @@ fn protect(system: &System, enabled: bool) {
     dsb();
     isb();
 }
+
+/// Brings a byte of the arena into the data cache.
+pub fn read(address: u64) {
+    // SAFETY: the caller has just written the region that holds it.
+    unsafe { (address as usize as *const u8).read_volatile() };
+}

@@ -7,7 +7,10 @@ use core::arch::asm;
 
 use cortex_m::asm::{dsb, isb};
 use cortex_m::interrupt::InterruptNumber;
+use cortex_m::peripheral::SCB;
+use cortex_m::peripheral::cpuid::CsselrCacheType;
 use cortex_m::peripheral::{DWT, NVIC, Peripherals};
+use shared::caches::{self, Claims};
 use shared::cortex_m::{Counter, Ids};
 use shared::registers::Registers;
 
@@ -22,6 +25,8 @@ const MVFR0: usize = 0xf40;
 /// In CCR: the instruction cache, branch prediction and the cache of low-overhead loops.
 const INSTRUCTION_CACHE: u32 = 1 << 17;
 const PREDICTORS: u32 = 0b11 << 18;
+/// In CLIDR.
+const DATA_CACHE_LISTED: u32 = 0b10;
 const FULL_FPU_ACCESS: u32 = 0xf << 20;
 /// In FPCCR: a context starts with its first instruction, and is stacked lazily.
 const AUTOMATIC_CONTEXTS: u32 = 0b11 << 30;
@@ -73,8 +78,34 @@ impl System {
         system
     }
 
-    /// Makes fresh code visible to instruction fetch. The data cache stays off.
+    pub fn claimed_caches(&mut self) -> Claims {
+        let cpuid = &mut self.peripherals.CPUID;
+        caches::from_registers(cpuid.clidr.read().into(), false, |selected| {
+            let kind = if selected & 1 == 0 {
+                CsselrCacheType::DataOrUnified
+            } else {
+                CsselrCacheType::Instruction
+            };
+            cpuid.select_cache(selected >> 1, kind);
+            dsb();
+            cpuid.ccsidr.read().into()
+        })
+    }
+
+    /// The data cache is on only for the jobs that measure it. It is emptied as it goes on or off.
+    pub fn use_data_cache(&mut self, is_wanted: bool) {
+        let Peripherals { CPUID: cpuid, SCB: scb, .. } = &mut self.peripherals;
+        match is_wanted && cpuid.clidr.read() & DATA_CACHE_LISTED != 0 {
+            true => scb.enable_dcache(cpuid),
+            false => scb.disable_dcache(cpuid),
+        }
+    }
+
+    /// Makes fresh code visible to instruction fetch.
     pub fn publish_code(&mut self) {
+        if SCB::dcache_enabled() {
+            self.peripherals.SCB.clean_dcache(&mut self.peripherals.CPUID);
+        }
         dsb();
         if self.has_instruction_cache {
             self.peripherals.CBP.iciallu();

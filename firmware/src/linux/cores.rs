@@ -19,6 +19,7 @@ pub struct Kind {
     pub midr: u64,
     pub revidr: u64,
     pub common_events: Option<[u64; 2]>,
+    pub caches: shared::caches::Claims,
 }
 
 pub struct Cores {
@@ -67,7 +68,15 @@ impl Cores {
         let known = self.kinds.iter().position(|kind| (kind.midr, kind.revidr) == (midr, revidr));
         if known.is_none() {
             let common_events = files::common_events(core);
-            self.kinds.push(Kind { first_core: core, midr, revidr, common_events }).ok()?;
+            self.kinds
+                .push(Kind {
+                    first_core: core,
+                    midr,
+                    revidr,
+                    common_events,
+                    caches: files::caches(core),
+                })
+                .ok()?;
         }
         Some(known.unwrap_or(self.kinds.len() - 1) as u8)
     }

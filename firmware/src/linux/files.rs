@@ -3,6 +3,7 @@
 use core::fmt::{Arguments, Write};
 
 use linux_raw_sys::general::*;
+use shared::caches::{self, Cache, Claims};
 use shared::linux::{list_event, list_holds};
 
 use crate::system::{self, Descriptor, call};
@@ -34,6 +35,23 @@ pub fn paranoid() -> Option<i8> {
 pub fn revidr(core: u16) -> Option<u64> {
     let path = "regs/identification/revidr_el1";
     hexadecimal(&read(format_args!("/sys/devices/system/cpu/cpu{core}/{path}"))?)
+}
+
+/// What the kernel has from the registers or the firmware's tables.
+pub fn caches(core: u16) -> Claims {
+    caches::claims((0..8).filter_map(|index| {
+        let field = |name: &str| {
+            read(format_args!("/sys/devices/system/cpu/cpu{core}/cache/index{index}/{name}"))
+        };
+        let number = |name: &str| field(name)?.trim().trim_end_matches('K').parse::<u32>().ok();
+        Some(Cache {
+            level: number("level")? as u8,
+            holds_data: field("type")?.trim() != "Instruction",
+            bytes: u64::from(number("size")?) << 10,
+            line_bytes: number("coherency_line_size").unwrap_or(0),
+            ways: number("ways_of_associativity").unwrap_or(0),
+        })
+    }))
 }
 
 /// The events of the core's PMU, if it has the architecture's numbers for them. Apple's has not.

@@ -127,6 +127,7 @@ impl Machine for Process {
                 arena,
                 page_bytes: self.memory.page_bytes as u32,
             },
+            caches: kind.caches,
             core: self.cores.current,
             cores: self.cores.count(),
             linux: Some(Hosting {

@@ -9,6 +9,7 @@ use core::ops::Range;
 use linux_raw_sys::general::*;
 use linux_raw_sys::prctl::*;
 use linux_raw_sys::system::sysinfo;
+use shared::job::Caching;
 use shared::job::{Job, MOST_MAPPINGS, Mapping};
 use shared::layout::*;
 use shared::linux::Want;
@@ -168,7 +169,8 @@ impl Memory {
         for &mapping in &job.mappings {
             self.map_again(mapping, access).ok_or(Stop::Unsupported(Want::Mapping))?;
         }
-        self.open_regions(job).ok_or(Stop::OutOfBounds)
+        let opened = self.open_regions(job);
+        opened.and_then(|()| warming::settle(job, self.arena(), read)).ok_or(Stop::OutOfBounds)
     }
 
     fn map_again(
@@ -225,14 +227,12 @@ impl Memory {
 
     /// Brings the memory of the job that was prepared into the caches, or pushes its regions out.
     pub fn settle_caches(&self, job: &Job, is_disturbed: bool) {
-        // SAFETY: `prepare` mapped every address that the job names.
-        let read = |address: u64| _ = unsafe { (address as *const u8).read_volatile() };
         // SAFETY: a barrier changes nothing. The stores must have landed, or they would stream past.
         unsafe { asm!("dsb ish") };
         if warming::is_needed(job, is_disturbed) {
             warming::warm(&job.mappings, read);
         }
-        if job.is_cold {
+        if job.caching == Caching::Cold {
             job.regions()
                 .filter(|it| !it.role.is_code())
                 .for_each(|it| flush(it.address, it.bytes));
@@ -240,6 +240,12 @@ impl Memory {
             warming::warm_regions(job, read);
         }
     }
+}
+
+/// By the snippet's own address.
+fn read(address: u64) {
+    // SAFETY: `prepare` mapped every address that the job names.
+    unsafe { (address as *const u8).read_volatile() };
 }
 
 /// The start of each cache line that holds any of these bytes. `shift` picks the field of CTR_EL0.

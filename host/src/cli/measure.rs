@@ -99,14 +99,11 @@ impl Command {
         {
             log::warn!("an export of this campaign will need --window: {cause}");
         }
-        let traffic = bench.target.traffic();
         say!(
-            "{} in {:.1} s; {} bytes sent and {} received in {} round trips",
+            "{} in {:.1} s; {}",
             forms::tally(&results),
             start.elapsed().as_secs_f64(),
-            traffic.bytes_sent,
-            traffic.bytes_received,
-            traffic.round_trips
+            bench.target.traffic()
         );
         let pipeline = self.pipeline.then(|| infer(&mut bench, catalog, &planner)).transpose()?;
         Ok(Campaign {
@@ -117,6 +114,7 @@ impl Command {
             results,
             pipeline,
             snippets: Vec::new(),
+            probes: Default::default(),
         })
     }
 }

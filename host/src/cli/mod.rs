@@ -18,6 +18,7 @@ mod logging;
 mod man;
 mod measure;
 mod merge;
+mod probe;
 mod progress;
 mod recovery;
 mod report;
@@ -51,6 +52,7 @@ enum Command {
     Explain(explain::Command),
     Measure(measure::Command),
     Run(run::Command),
+    Probe(probe::Command),
     Report(report::Command),
     Boards(boards::Command),
     Compare(compare::Command),
@@ -72,6 +74,7 @@ impl Command {
         let done = match self {
             Command::Run(command) => return command.run(),
             Command::Measure(command) => return command.run(),
+            Command::Probe(command) => return command.run(),
             Command::Compare(command) => return command.run(),
             Command::List(command) => command.run(),
             Command::Explain(command) => command.run(),

@@ -17,7 +17,7 @@ use super::forms::{ChosenArg, TypeArg};
 /// Show stored campaigns
 #[derive(clap::Args)]
 pub struct Command {
-    /// Campaigns written by `measure -o` or `run -o`
+    /// Campaigns written by `measure -o`, `run -o` or `probe -o`
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -75,7 +75,13 @@ impl Command {
             let (mut results, pipeline) = (store.results()?, store.pipeline()?);
             results.retain(admits);
             let snippets = store.snippets()?;
-            Ok(Campaign { results, pipeline, snippets, identity: store.identity })
+            Ok(Campaign {
+                results,
+                pipeline,
+                snippets,
+                probes: store.probes()?,
+                identity: store.identity,
+            })
         };
         let usual = self.output.as_deref().map_or(Medium::Text(Format::Table), Medium::of_file);
         let mut content = Vec::new();

@@ -25,7 +25,7 @@ pub struct TargetArgs {
     /// The serial line's speed [default: the profile's, or 115200]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
     baud: Option<u32>,
-    /// The core to run on, from 0; `measure` also takes `all`, for one core of each kind
+    /// The core to run on, from 0; `measure` and `probe` also take `all`, for one core of each kind
     /// [default: the core that booted; under Linux, one of the last kind]
     #[arg(long, value_name = "N|all", value_parser = core)]
     core: Option<Core>,

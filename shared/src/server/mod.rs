@@ -286,8 +286,7 @@ impl<M: Machine> Runner<'_, M> {
         let passes = job.events.chunks(self.machine.counters().max(1));
         for events in passes.chain(job.events.is_empty().then_some(&[][..])) {
             self.machine.select_events(events);
-            // One repeat is asked for only where nothing can be cold.
-            if job.repeats > 1 {
+            if job.has_warm_up() {
                 self.run(job, events)?;
             }
             for _ in 0..job.repeats.max(1) {

@@ -113,7 +113,7 @@ fn batch(timeout_us: u32) -> Vec<u8> {
         events: [7, 8, 9].into(),
         fills: &[0, 8, 1],
         regions: &[],
-        is_cold: false,
+        caching: crate::job::Caching::Warm,
         copies: [2, 4],
         tails: [Code(b"tail"); 2],
         setup: Code(b"setup"),

@@ -6,7 +6,7 @@
 use shared::job::Job;
 use shared::layout::ARENA_ADDRESS;
 use shared::ram::{self, BLOCK_BYTES, Free};
-use shared::region::{Arena, Span};
+use shared::region::{Arena, Role, Span};
 
 use super::*;
 
@@ -81,6 +81,17 @@ impl Ram {
         clear(blocks);
         for region in job.regions() {
             let access = if region.role.is_code() { READ_ONLY } else { NO_EXECUTE };
+            let physical =
+                |address: u64| self.span.address + BLOCK_BYTES + (address - ARENA_ADDRESS);
+            if let Role::Settled { in_blocks: true, .. } = region.role {
+                let first = region.address - region.address % BLOCK_BYTES;
+                for address in (first..region.end()).step_by(BLOCK_BYTES as usize) {
+                    let entry =
+                        physical(address) | PAGE & !NOT_A_BLOCK | FOR_EL0 | NOT_GLOBAL | access;
+                    blocks[index(address, 2)].store(entry, Relaxed);
+                }
+                continue;
+            }
             let first = region.address - region.address % PAGE_BYTES;
             for address in (first..region.end()).step_by(PAGE_BYTES as usize) {
                 let block = index(address, 2);
@@ -89,7 +100,7 @@ impl Ram {
                     let table = self.span.address + (1 + block as u64) * PAGE_BYTES;
                     blocks[block].store(table | TABLE, Relaxed);
                 }
-                let page = self.span.address + BLOCK_BYTES + (address - ARENA_ADDRESS);
+                let page = physical(address);
                 pages[block][index(address, 3)]
                     .store(page | PAGE | FOR_EL0 | NOT_GLOBAL | access, Relaxed);
             }

@@ -91,6 +91,7 @@ pub fn describe(identity: &CoreIdentity) -> TargetDescription {
             arena: identity.limits.arena,
             page_bytes: identity.limits.page_bytes,
         },
+        caches: identity.caches.into_iter().flatten().collect(),
         conditions: None,
     };
     match (&identity.cortex_m, &identity.linux) {

@@ -28,3 +28,13 @@ impl Traffic {
         self.combine(earlier, u64::sub)
     }
 }
+
+impl std::fmt::Display for Traffic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Traffic { bytes_sent, bytes_received, round_trips } = self;
+        write!(
+            f,
+            "{bytes_sent} bytes sent and {bytes_received} received in {round_trips} round trips"
+        )
+    }
+}

@@ -106,7 +106,9 @@ impl Route {
 
     pub fn connect(&self, set: InstructionSet) -> Result<Box<dyn Target>> {
         if self.core == Some(Core::EachKind) {
-            return Err(Error::Input("only `measure` takes --core all; give a number".to_owned()));
+            return Err(Error::Input(
+                "only `measure` and `probe` take --core all; give a number".to_owned(),
+            ));
         }
         Ok(match &self.named {
             Some(Named::Sim { cpu }) if self.ports.is_empty() => {

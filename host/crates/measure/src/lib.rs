@@ -7,6 +7,7 @@ pub mod model;
 pub mod pipeline;
 #[cfg(test)]
 mod planned_code;
+pub mod probe;
 mod selftest;
 pub mod sim;
 pub mod user;

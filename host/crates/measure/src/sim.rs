@@ -52,6 +52,7 @@ impl Sim {
             midr: None,
             revidr: None,
             conditions: None,
+            caches: Vec::new(),
             llvm_version: Some(model.llvm_version().to_owned()),
             llvm_model: Some((model.name.clone(), model.build())),
             events: BTreeSet::from([events::CPU_CYCLES, events::INST_RETIRED, events::OP_RETIRED]),

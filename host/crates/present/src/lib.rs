@@ -7,3 +7,5 @@ pub mod output;
 pub mod report;
 
 pub mod tree;
+
+pub mod tuning;

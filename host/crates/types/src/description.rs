@@ -39,6 +39,8 @@ pub struct TargetDescription {
     /// The room for one length of an experiment, from `setup` to its tail.
     pub code_bytes: usize,
     pub memory: MemoryMap,
+    /// What the core's registers, or Linux, claim.
+    pub caches: Vec<shared::caches::Cache>,
     /// Only a Cortex-M has them.
     pub conditions: Option<Conditions>,
     /// The core's clock rate at connection, on silicon.

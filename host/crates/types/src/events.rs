@@ -4,11 +4,14 @@ use crate::error::{Error, Result};
 use crate::suggest;
 
 pub const L1I_CACHE_REFILL: u16 = 0x01;
+pub const L1I_TLB_REFILL: u16 = 0x02;
 pub const L1D_CACHE_REFILL: u16 = 0x03;
+pub const L1D_TLB_REFILL: u16 = 0x05;
 pub const INST_RETIRED: u16 = 0x08;
 pub const EXC_TAKEN: u16 = 0x09;
 pub const BR_MIS_PRED: u16 = 0x10;
 pub const CPU_CYCLES: u16 = 0x11;
+pub const L2D_CACHE_REFILL: u16 = 0x17;
 pub const OP_RETIRED: u16 = 0x3a;
 /// These show a disturbed run, and `OP_RETIRED` gives micro-ops.
 pub const WATCHED: [u16; 6] =

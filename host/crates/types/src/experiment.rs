@@ -50,6 +50,9 @@ pub struct Experiment {
     /// Whether each run finds the regions' data out of the caches.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_cold: bool,
+    /// Whether it measures the caches and predictors, so that the firmware is to leave them alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_probe: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub timed: Timed,
     /// How many more passes the longer length makes, where its copies do not say.

@@ -10,6 +10,7 @@ pub mod identity;
 pub mod key;
 pub mod outcome;
 pub mod pipeline;
+pub mod probe;
 pub mod process;
 pub mod recipe;
 pub mod record;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::effect::Effect;
 use super::interface::Isa;
+use super::kernel::Kernels;
 use crate::program::{Code, Line};
 
-pub trait Harness: Isa {
+pub trait Harness: Isa + Kernels {
     fn pointer_bytes(&self) -> u32;
 
     fn stack_pointer(&self) -> u8;

@@ -12,6 +12,7 @@ mod effect;
 mod effects;
 mod harness;
 mod interface;
+pub mod kernel;
 pub mod operands;
 mod presets;
 mod sets;

@@ -3,6 +3,7 @@
 mod crossing;
 mod generator;
 
+mod probing;
 mod rings;
 mod sizing;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use types::recipe::{Helper, Part};
 use types::trial::Trial;
 
 use self::generator::{Generated, generate, helper_alone};
+pub use self::probing::{PlannedKernel, ProbePlanner};
 pub use self::rings::Rings;
 pub use self::sizing::Sizing;
 use crate::isa::{Goal, Isa, Subject};

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use types::experiment::{Fill, InstructionSet, Mapping, RunState};
 
+use super::code::Code;
 use super::{Program, mapping};
 
 const MARK: &str = "// barebench:";
@@ -44,12 +45,18 @@ pub fn write(program: &Program) -> String {
     for (name, code) in
         [("setup", &program.setup), ("reset", &program.reset), ("body", &program.body)]
     {
-        if !code.lines.is_empty() {
-            writeln!(text, "{MARK} {name}\n    {}", code.lines.join("\n    "))
-                .expect("writing to a string");
-        }
+        text += &part(name, code);
     }
     text
+}
+
+/// Nothing, if the code is empty.
+pub fn part(name: &str, code: &Code) -> String {
+    if code.lines.is_empty() {
+        String::new()
+    } else {
+        format!("{MARK} {name}\n    {}\n", code.lines.join("\n    "))
+    }
 }
 
 /// What the directives other than those of parts say.

@@ -96,7 +96,11 @@ fn encode_job(
         fills: &encode_fills(&experiment.fills)?,
         mappings: experiment.mappings.as_slice().try_into().blame_input("too many mappings")?,
         regions: &upload::place(experiment, limits)?.iter().fold(Vec::new(), append),
-        is_cold: experiment.is_cold,
+        caching: match experiment {
+            Experiment { is_probe: true, .. } => job::Caching::Untouched,
+            Experiment { is_cold: true, .. } => job::Caching::Cold,
+            _ => job::Caching::Warm,
+        },
         copies: lengths.each_ref().map(|length| length.copies),
         tails: [Code(&shorter), Code(&longer)],
         setup: Code(&setup),

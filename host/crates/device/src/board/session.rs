@@ -40,8 +40,8 @@ const EMULATED_SLOWDOWN: u32 = 100;
 const SHARED_SLOWDOWN: u32 = 10;
 /// Bytes of regions that the slowest board, a microcontroller, writes and sums in that time.
 const FILLED_A_MILLISECOND: u64 = 250;
-/// A call may work through megabytes, where generated code takes milliseconds.
-const CALL_TIMEOUTS: u32 = 20;
+/// A call or a probe may work through megabytes, where generated code takes milliseconds.
+const LONG_TIMEOUTS: u32 = 20;
 /// The most padding in one control experiment.
 const CONTROL_BYTES: usize = 2048;
 
@@ -198,11 +198,12 @@ impl Target for Board {
             Timing::Instructions => EMULATED_RUN_TIMEOUT,
             Timing::Model => SIMULATED_RUN_TIMEOUT,
         };
-        let has_call =
-            |experiment: &Experiment| matches!(experiment.timed, Timed::Call | Timed::LoopAt(_));
-        let usual = usual * if has_call(experiments[0]) { CALL_TIMEOUTS } else { 1 };
+        let is_long = |experiment: &Experiment| {
+            experiment.is_probe || matches!(experiment.timed, Timed::Call | Timed::LoopAt(_))
+        };
+        let usual = usual * if is_long(experiments[0]) { LONG_TIMEOUTS } else { 1 };
         let alike =
-            experiments.chunk_by(|a, b| has_call(a) == has_call(b)).next().unwrap_or_default();
+            experiments.chunk_by(|a, b| is_long(a) == is_long(b)).next().unwrap_or_default();
         self.run_batch(alike, self.timeout.unwrap_or(usual), self.description.is_hardware())
     }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use types::events;
 use types::identity::Identity;
 use types::pipeline::Pipeline;
+use types::probe::Probes;
 use types::result::Estimate;
 use types::result::{Figures, FormResult, Kind, Latency, Mode, Status, brief};
 
@@ -18,6 +19,7 @@ pub struct Campaign {
     pub results: Vec<FormResult>,
     pub pipeline: Option<Pipeline>,
     pub snippets: Vec<SnippetResult>,
+    pub probes: Probes,
 }
 
 #[derive(Serialize)]
@@ -27,6 +29,8 @@ struct Body<'a> {
     pipeline: &'a Option<Pipeline>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     snippets: &'a [SnippetResult],
+    #[serde(flatten)]
+    probes: Option<super::probes::Body<'a>>,
 }
 
 /// With a `mode`, a sheet has only that figure.
@@ -37,8 +41,9 @@ pub fn write(
     mode: Option<Mode>,
 ) -> io::Result<()> {
     let document = |campaign| {
-        let Campaign { identity, results, pipeline, snippets }: &Campaign = campaign;
-        Document::new(Some(identity), Body { results, pipeline, snippets })
+        let Campaign { identity, results, pipeline, snippets, probes }: &Campaign = campaign;
+        let probes = (!probes.is_empty()).then(|| super::probes::Body::of(identity, probes));
+        Document::new(Some(identity), Body { results, pipeline, snippets, probes })
     };
     format.write(out, &campaigns.iter().map(document).collect::<Vec<_>>(), || {
         let sheets = match format {
@@ -55,11 +60,13 @@ pub fn write(
 }
 
 fn tables(campaign: &Campaign) -> Vec<Sheet> {
-    let Campaign { identity, results, snippets, pipeline } = campaign;
-    let forms = (!results.is_empty() || snippets.is_empty()).then(|| by_form(campaign));
+    let Campaign { identity, results, snippets, pipeline, probes } = campaign;
+    let forms = (!results.is_empty() || (snippets.is_empty() && probes.is_empty()))
+        .then(|| by_form(campaign));
     let snippets = snippets.iter().map(|snippet| super::snippets::table(identity, snippet));
     let inferred = pipeline.iter().flat_map(|found| super::pipeline::sheets(identity, found));
-    forms.into_iter().chain(snippets).chain(inferred).collect()
+    let probed = (!probes.is_empty()).then(|| super::probes::summary(identity, probes));
+    forms.into_iter().chain(snippets).chain(inferred).chain(probed).collect()
 }
 
 /// "3 ok, 1 skipped".
@@ -263,8 +270,9 @@ fn by_figure(campaigns: &[Campaign]) -> Sheet {
             }
         }
     }
-    for Campaign { identity, snippets, .. } in campaigns {
+    for Campaign { identity, snippets, probes, .. } in campaigns {
         rows.extend(super::snippets::rows(identity, snippets, &header));
+        rows.extend(super::probes::rows(identity, probes, &header));
     }
     Sheet { header, rows, ..Sheet::default() }
 }

@@ -5,6 +5,7 @@ pub mod forms;
 pub mod html;
 mod mode;
 mod pipeline;
+pub mod probes;
 mod sheet;
 pub mod snippets;
 

@@ -23,7 +23,10 @@ impl Sheet {
         for column in table.column_iter_mut() {
             column.set_padding((0, 2));
         }
-        let paragraphs = [self.title.as_deref().map(printable), Some(table.trim_fmt())];
+        let paragraphs = [
+            self.title.as_deref().map(printable),
+            (!self.header.is_empty()).then(|| table.trim_fmt()),
+        ];
         let notes =
             Some(self.notes.iter().map(|note| printable(note)).collect::<Vec<_>>().join("\n"));
         let paragraphs: Vec<_> = paragraphs
@@ -39,7 +42,14 @@ impl Sheet {
         if let Some(title) = &self.title {
             writeln!(out, "{}\n", paragraph(title))?;
         }
-        writeln!(out, "| {} |\n|{}", self.header.join(" | "), "---|".repeat(self.header.len()))?;
+        if !self.header.is_empty() {
+            writeln!(
+                out,
+                "| {} |\n|{}",
+                self.header.join(" | "),
+                "---|".repeat(self.header.len())
+            )?;
+        }
         for row in &self.rows {
             writeln!(
                 out,

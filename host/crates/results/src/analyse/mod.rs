@@ -6,6 +6,8 @@ mod estimate;
 pub mod members;
 mod reading;
 mod snippet;
+pub mod staircase;
+pub mod steps;
 
 use types::experiment::InstructionSet;
 use types::identity::Identity;
@@ -15,7 +17,7 @@ use types::result::Latency;
 use types::result::{Figures, FormResult, Kind, Status, Variant};
 
 use self::case::CaseAnalysis;
-pub use self::reading::{CROWDED, Observation, Observations, Reading, Worth};
+pub use self::reading::{CROWDED, Observation, Observations, Reading, Worth, is_same_clock};
 pub use self::snippet::{Against, SnippetResult};
 use crate::gcc_type;
 

@@ -22,6 +22,8 @@ const KERNEL_CYCLES: f64 = 300.0;
 /// A timer also sees each interrupt, which most repeats of a long run have. The fastest has fewest.
 const TIMED_SPREAD: f64 = 0.025;
 const TIMED_DRIFT: f64 = 0.008;
+/// A probe draws new addresses and branches for each repeat, and waits for memory that is refreshed.
+const PROBE_SPREAD: f64 = 0.05;
 /// A core whose `nop`s take this much longer than at its best is being shared.
 pub const CROWDED: f64 = 1.02;
 /// A rough cost of one refill or misprediction.
@@ -32,6 +34,10 @@ const FEWEST_REPEATS: u8 = 4;
 const CLOCK_TOLERANCE: f64 = 0.02;
 /// Fewer refills than this in a cycle do not make a figure wait for memory.
 const FEW_REFILLS: f64 = 1e-4;
+
+pub fn is_same_clock(mhz: u32, usual_mhz: u32) -> bool {
+    f64::from(mhz.abs_diff(usual_mhz)) <= CLOCK_TOLERANCE * f64::from(usual_mhz)
+}
 
 /// An experiment and what came of it.
 #[derive(Debug, Clone, PartialEq)]
@@ -126,7 +132,7 @@ Outcome::Disturbed => return Err("other work on the machine disturbed every atte
         };
 
         if let Some((own, usual)) = clock_mhz.zip(self.campaign_mhz)
-            && f64::from(own.abs_diff(usual)) > CLOCK_TOLERANCE * f64::from(usual)
+            && !is_same_clock(own, usual)
             && self.may_wait_for_memory(&reading)
         {
             return Err(format!(
@@ -142,7 +148,11 @@ Outcome::Disturbed => return Err("other work on the machine disturbed every atte
             let is_single = self.experiment.is_single();
             let step = self.outcome.surroundings().map(|it| it.step).max().unwrap_or(0) as f64;
 
-            let share = if timing == Timing::Timer { TIMED_SPREAD } else { TOLERANCE / 2.0 };
+            let share = match timing {
+                _ if self.experiment.is_probe => PROBE_SPREAD,
+                Timing::Timer => TIMED_SPREAD,
+                _ => TOLERANCE / 2.0,
+            };
             let allowed = (share * cycles).max(if is_single { SINGLE_SPREAD } else { 0.0 });
 
             let checks = [

@@ -41,6 +41,7 @@ impl Store {
             self.copy_records::<Awaited>(other)?;
             self.copy_records::<Pipeline>(other)?;
         }
+        self.absorb_probes(other)?;
         self.copy_records::<Front>(other)?;
         self.copy_records::<Selection>(other)?;
         self.copy_records::<Shard>(other)

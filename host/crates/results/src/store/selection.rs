@@ -11,6 +11,7 @@ use types::recipe::FormRecipe;
 use types::record::Record;
 use types::shard::Shard;
 
+use super::probes::DueProbe;
 use super::tables::Store;
 
 #[derive(Serialize, Deserialize)]
@@ -115,6 +116,7 @@ impl Store {
         }
         let counts = [
             (self.names::<Due>()?.len(), "forms await --again"),
+            (self.names::<DueProbe>()?.len(), "probes have not finished"),
             (self.count_stale()?, "results were timed by an earlier build of LLVM"),
         ];
         gaps.extend(

@@ -7,6 +7,7 @@ mod coder;
 mod companions;
 pub mod float;
 mod harness;
+mod kernels;
 mod machine;
 mod memory;
 mod ops;

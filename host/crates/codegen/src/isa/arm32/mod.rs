@@ -11,6 +11,7 @@ mod composite;
 mod condition;
 mod harness;
 mod helium;
+mod kernels;
 mod machine;
 mod memory;
 mod ops;

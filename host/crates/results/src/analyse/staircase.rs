@@ -1,0 +1,241 @@
+//! Fitting a curve of cost against size with a level and some ramps, one for each thing that fills up.
+//!
+//! This is segmented regression by variable projection: for given knees the heights are linear least
+//! squares. Ramps are added while the Bayesian information criterion improves, and a knee's range is
+//! its profile-likelihood interval.
+
+use nalgebra::{DMatrix, DVector};
+
+const MOST_RAMPS: usize = 7;
+/// Knees are tried this far apart.
+const GRID: f64 = 1.02;
+/// How often each knee is moved to suit the others.
+const SWEEPS: usize = 4;
+/// A knee is in range if it adds less than this many variances to the error. Three sigma is nine.
+const VARIANCES: f64 = 10.0;
+const FEWEST_POINTS: usize = 4;
+
+/// The order in which a probe visits its entries, which decides how fast it starts to miss.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// Each visit is drawn afresh, so it hits in the share that fits, whatever is replaced.
+    Random,
+    /// The same round over and over, so the way of replacing decides.
+    Cyclic,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Shape {
+    /// The oldest of so many ways is replaced. With none, this is also the shape of random visits.
+    Ways(f64),
+    /// Close to what random replacement gives.
+    Squared,
+}
+
+impl Order {
+    fn shapes(self) -> &'static [Shape] {
+        use Shape::{Squared, Ways};
+        match self {
+            Order::Random => &[Ways(0.0)],
+            Order::Cyclic => &[Ways(0.0), Ways(1.0), Ways(2.0), Ways(4.0), Ways(32.0), Squared],
+        }
+    }
+}
+
+impl Shape {
+    /// The share of visits that miss.
+    fn at(self, x: f64, knee: f64) -> f64 {
+        let fitting = (knee / x).min(1.0);
+        match self {
+            Shape::Ways(ways) => ((ways + 1.0) * (1.0 - fitting)).min(1.0),
+            Shape::Squared => 1.0 - fitting * fitting,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Ramp {
+    pub knee: f64,
+    pub knees: [f64; 2],
+    /// What it adds once every visit misses.
+    pub rise: f64,
+    pub rises: [f64; 2],
+    shape: Shape,
+}
+
+impl Ramp {
+    pub fn at(&self, x: f64) -> f64 {
+        self.rise * self.shape.at(x, self.knee)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Staircase {
+    pub base: f64,
+    /// By knee.
+    pub ramps: Vec<Ramp>,
+    /// The largest size that was timed.
+    pub end: f64,
+}
+
+/// The weighted problem. Each row is divided by its cost, so that errors are shares.
+struct Problem {
+    costs: DVector<f64>,
+    level: DVector<f64>,
+    candidates: Vec<(f64, Shape)>,
+    columns: DMatrix<f64>,
+}
+
+/// A candidate that was fitted together with some others.
+struct Trial {
+    index: usize,
+    error: f64,
+    rise: f64,
+}
+
+impl Problem {
+    fn of(points: &[(f64, f64)], order: Order) -> Problem {
+        // Two points must lie past a knee, or a stray last one would make a step.
+        let (first, last) = (points[0].0, points[points.len() - 2].0);
+        let grid = (0..).map(|step| first * GRID.powi(step)).take_while(|&knee| knee < last);
+        let knees = grid.chain(points.iter().map(|&(x, _)| x).filter(|&x| x < last));
+        let candidates: Vec<_> =
+            knees.flat_map(|knee| order.shapes().iter().map(move |&shape| (knee, shape))).collect();
+        let least = points.iter().map(|&(_, y)| y).fold(0.0, f64::max) / 1000.0 + f64::MIN_POSITIVE;
+        let level =
+            DVector::from_iterator(points.len(), points.iter().map(|&(_, y)| 1.0 / y.max(least)));
+        Problem {
+            costs: DVector::from_fn(points.len(), |row, _| points[row].1 * level[row]),
+            columns: DMatrix::from_fn(points.len(), candidates.len(), |row, column| {
+                let (knee, shape) = candidates[column];
+                shape.at(points[row].0, knee) * level[row]
+            }),
+            level,
+            candidates,
+        }
+    }
+
+    fn design(&self, chosen: &[usize]) -> DMatrix<f64> {
+        let ramps = chosen.iter().map(|&index| self.columns.column(index));
+        DMatrix::from_columns(&Vec::from_iter([self.level.column(0)].into_iter().chain(ramps)))
+    }
+
+    /// The level and the rises, and the squared error.
+    fn solve(&self, chosen: &[usize]) -> Option<(DVector<f64>, f64)> {
+        let design = self.design(chosen);
+        let (q, r) = design.clone().qr().unpack();
+        let heights = r.solve_upper_triangular(&q.tr_mul(&self.costs))?;
+        let error = (design * &heights - &self.costs).norm_squared();
+        Some((heights, error))
+    }
+
+    /// Every candidate that rises when it is fitted together with `others`.
+    fn scan(&self, others: &[usize]) -> Vec<Trial> {
+        let basis = self.design(others).qr().q();
+        let left = &self.costs - &basis * basis.tr_mul(&self.costs);
+        let (explained, along, error) =
+            (basis.tr_mul(&self.columns), self.columns.tr_mul(&left), left.norm_squared());
+        let trial = |index: usize| {
+            let whole = self.columns.column(index).norm_squared();
+            let new = whole - explained.column(index).norm_squared();
+            let rise = along[index] / new;
+            (new > 1e-9 * whole && rise > 0.0).then(|| Trial {
+                index,
+                error: error - rise * along[index],
+                rise,
+            })
+        };
+        (0..self.candidates.len()).filter_map(trial).collect()
+    }
+
+    fn best(&self, others: &[usize]) -> Option<usize> {
+        self.scan(others)
+            .into_iter()
+            .min_by(|a, b| a.error.total_cmp(&b.error))
+            .map(|trial| trial.index)
+    }
+
+    fn with_one_more(&self, chosen: &[usize]) -> Option<Vec<usize>> {
+        let mut more = [chosen, &[self.best(chosen)?]].concat();
+        for _ in 0..SWEEPS {
+            let before = more.clone();
+            for place in 0..more.len() {
+                more[place] = self.best(&without(&more, place)).unwrap_or(more[place]);
+            }
+            if more == before {
+                break;
+            }
+        }
+        Some(more)
+    }
+}
+
+fn without(all: &[usize], place: usize) -> Vec<usize> {
+    [&all[..place], &all[place + 1..]].concat()
+}
+
+fn hull(values: impl Iterator<Item = f64>, start: f64) -> [f64; 2] {
+    values.fold([start; 2], |[low, high], value| [low.min(value), high.max(value)])
+}
+
+/// A running median of three removes a lone spike, and leaves a rising curve as it is.
+fn despiked(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
+    let mut smooth = points.to_vec();
+    for (point, three) in smooth[1..].iter_mut().zip(points.windows(3)) {
+        let (before, after) = (three[0].1, three[2].1);
+        point.1 = point.1.clamp(before.min(after), before.max(after));
+    }
+    smooth[0].1 = smooth[0].1.min(smooth[1].1);
+    smooth
+}
+
+impl Staircase {
+    /// `points` are sizes, ascending, with their costs. A cost is off by at least the share `noise`.
+    pub fn fit(points: &[(f64, f64)], order: Order, noise: f64) -> Staircase {
+        let end = points.last().map_or(0.0, |&(x, _)| x);
+        if points.len() < FEWEST_POINTS {
+            return Staircase {
+                base: points.first().map_or(0.0, |&(_, y)| y),
+                ramps: Vec::new(),
+                end,
+            };
+        }
+        let (problem, count) = (Problem::of(&despiked(points), order), points.len() as f64);
+        let criterion = |chosen: &[usize]| {
+            let (heights, error) = problem.solve(chosen)?;
+            let penalty = 2.0 * chosen.len() as f64 * count.ln();
+            heights
+                .iter()
+                .skip(1)
+                .all(|&rise| rise > 0.0)
+                .then(|| count * (error / count + noise * noise).ln() + penalty)
+        };
+        let (mut chosen, mut trying) = (Vec::new(), Vec::new());
+        while trying.len() < MOST_RAMPS.min(points.len() / 2 - 1)
+            && let Some(more) = problem.with_one_more(&trying)
+        {
+            trying = more;
+            if criterion(&trying).is_some_and(|score| Some(score) < criterion(&chosen)) {
+                chosen = trying.clone();
+            }
+        }
+        let (heights, error) = problem.solve(&chosen).expect("it was solved when it was chosen");
+        let variance = (error / (count - 1.0 - 2.0 * chosen.len() as f64)).max(noise * noise);
+        let ramp = |(place, &index): (usize, &usize)| {
+            let mut near = problem.scan(&without(&chosen, place));
+            near.retain(|trial| trial.error <= error + VARIANCES * variance);
+            let ((knee, shape), rise) = (problem.candidates[index], heights[place + 1]);
+            let knees = hull(near.iter().map(|trial| problem.candidates[trial.index].0), knee);
+            Ramp {
+                knee,
+                knees,
+                rise,
+                rises: hull(near.iter().map(|trial| trial.rise), rise),
+                shape,
+            }
+        };
+        let mut ramps: Vec<_> = chosen.iter().enumerate().map(ramp).collect();
+        ramps.sort_by(|a, b| a.knee.total_cmp(&b.knee));
+        Staircase { base: heights[0], ramps, end }
+    }
+}

@@ -1,0 +1,218 @@
+//! From a fitted curve to the steps that are large enough to be a cache, a buffer or a stack.
+
+use super::staircase::{Ramp, Staircase};
+
+/// Ramps whose knees are closer than this are one soft step.
+const SAME_STEP: f64 = 2.3;
+/// A ramp with less of its step's rise says nothing of where the step lies.
+const LEAST_SHARE: f64 = 0.25;
+/// A probe's own code and state take a few entries, and the knee is tried only every 2%.
+const MARGINS: [f64; 2] = [0.98, 1.03];
+/// A cache is this much slower than the one before it, at least. A TLB's step is lower.
+const NEXT_CACHE: f64 = 1.7;
+/// A level's cost is never known better than this.
+const LEVEL_MARGIN: f64 = 0.03;
+/// A size whose range is wider than this is not to be relied on.
+const VAGUE: f64 = 2.5;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Step {
+    /// The most that fits.
+    pub size: Estimate,
+    pub below: f64,
+    /// The cost once nothing fits.
+    pub above: Estimate,
+    /// Where half of the rise is reached.
+    pub halfway: f64,
+}
+
+impl Estimate {
+    pub fn exactly(value: f64) -> Estimate {
+        Estimate { value, low: value, high: value }
+    }
+
+    pub fn about(value: f64, share: f64) -> Estimate {
+        Estimate { value, low: value * (1.0 - share), high: value * (1.0 + share) }
+    }
+
+    pub fn map(self, change: impl Fn(f64) -> f64) -> Estimate {
+        let [one, other] = [self.low, self.high].map(&change);
+        Estimate { value: change(self.value), low: one.min(other), high: one.max(other) }
+    }
+
+    /// Whole numbers, with the one of fewest binary digits for the value, since that is how
+    /// hardware is sized.
+    pub fn roundest(self) -> Estimate {
+        let nearest = self.value.round();
+        let (low, high) = (self.low.ceil().min(nearest), self.high.floor().max(nearest));
+        let units = (0..40).rev().map(|power| f64::from(2).powi(power));
+        let mut multiples = units.flat_map(|unit| {
+            let (down, up) =
+                ((self.value / unit).floor() * unit, (self.value / unit).ceil() * unit);
+            if self.value - down <= up - self.value { [down, up] } else { [up, down] }
+        });
+        Estimate {
+            value: multiples.find(|it| (low..=high).contains(it)).unwrap_or(nearest),
+            low,
+            high,
+        }
+    }
+
+    pub fn is_vague(self) -> bool {
+        self.high > VAGUE * self.low
+    }
+
+    /// Whether the two could be the same size, give or take a quarter.
+    pub fn agrees_with(self, other: Estimate) -> bool {
+        self.low <= 1.25 * other.high && other.low <= 1.25 * self.high
+    }
+}
+
+impl Staircase {
+    /// `matters` is given the cost below a step, and the cost that the curve reached above it.
+    pub fn steps(&self, matters: impl Fn(f64, f64) -> bool) -> Vec<Step> {
+        let mut below = self.base;
+        let step = |ramps: &[Ramp]| {
+            let sum = |part: &dyn Fn(&Ramp) -> f64| ramps.iter().map(part).sum::<f64>();
+            let (start, rise, reached) = (below, sum(&|it| it.rise), sum(&|it| it.at(self.end)));
+            below += rise;
+            let main: Vec<_> =
+                ramps.iter().filter(|ramp| ramp.at(self.end) >= LEAST_SHARE * reached).collect();
+            let (first, last) = (main.first()?, main.last()?);
+            let mut onwards = std::iter::successors(Some(first.knee), |x| Some(x * 1.02));
+            matters(start, start + reached).then(|| Step {
+                size: Estimate {
+                    value: first.knee,
+                    low: MARGINS[0] * first.knees[0],
+                    high: MARGINS[1] * last.knees[1],
+                },
+                below: start,
+                above: Estimate {
+                    value: start + rise,
+                    low: (1.0 - LEVEL_MARGIN) * (start + sum(&|it| it.rises[0])),
+                    high: (1.0 + LEVEL_MARGIN) * (start + sum(&|it| it.rises[1])),
+                },
+                halfway: onwards
+                    .find(|&x| sum(&|it| it.at(x)) >= rise / 2.0)
+                    .expect("a ramp nears its rise"),
+            })
+        };
+        self.ramps.chunk_by(|a, b| b.knee < SAME_STEP * a.knee).filter_map(step).collect()
+    }
+
+    /// The steps of a curve of latency against footprint that are caches.
+    pub fn cache_steps(&self) -> Vec<Step> {
+        self.steps(|below, above| above >= NEXT_CACHE * below)
+    }
+}
+
+/// The size of each cache, and a doubt about it. `is_shared` if an operating system placed the pages,
+/// and runs other work.
+pub fn cache_sizes(steps: &[Step], is_shared: bool) -> Vec<(Estimate, Option<&'static str>)> {
+    let mut nearer = 0.0;
+    let size = |(index, step): (usize, &Step)| {
+        let mut size = step.size;
+        // A cache that holds only what the one before it has dropped seems as large as both.
+        size.low = (size.low - nearer).max(size.low / 2.0);
+        if is_shared && index > 0 {
+            // Scattered pages fill some sets before others, so misses start early.
+            size.high = size.high.max(step.halfway);
+        }
+        let size = size.roundest();
+        nearer = size.value;
+        let doubt = match () {
+            _ if size.is_vague() => Some("its step is too soft to place"),
+            _ if is_shared && index > 1 => Some("other cores may be using part of it"),
+            _ => None,
+        };
+        (size, doubt)
+    };
+    steps.iter().enumerate().map(size).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::staircase::Order;
+    use super::*;
+
+    #[test]
+    fn the_roundest_number_in_a_range_is_its_value() {
+        let value = |value, low, high| Estimate { value, low, high }.roundest().value;
+        assert_eq!(value(50_000.0, 47_000.0, 52_000.0), 49_152.0);
+        assert_eq!(value(290.0, 250.0, 300.0), 256.0);
+        assert_eq!(value(16.2, 16.1, 16.4), 16.0);
+    }
+
+    #[test]
+    fn noise_and_spikes_on_a_flat_curve_make_no_step() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..30 {
+            let spike = random.usize(..20);
+            let point = |index: usize| {
+                let cost =
+                    4.0 * (1.0 + 0.06 * random.f64()) * if index == spike { 5.0 } else { 1.0 };
+                (1024.0 * 1.5f64.powi(index as i32), cost)
+            };
+            let points: Vec<_> = (0..20).map(point).collect();
+            for order in [Order::Random, Order::Cyclic] {
+                assert_eq!(
+                    Staircase::fit(&points, order, 0.01).steps(|below, above| above > 1.15 * below),
+                    []
+                );
+            }
+        }
+    }
+
+    /// A line of the file is a chip, a core, a program, the documented sizes in KiB, the first
+    /// footprint in KiB, and nanoseconds for footprints that double.
+    #[test]
+    fn published_curves_give_the_documented_sizes_or_a_doubt() {
+        let (mut curves, mut documented, mut found, mut wrong) = (0, 0, 0, Vec::new());
+        let numbers = |text: &str| {
+            Vec::from_iter(text.split_whitespace().map(|it| it.parse::<f64>().unwrap()))
+        };
+        for line in include_str!("../../data/published-curves.txt")
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+        {
+            let [chip, core, program, sizes, first, times] =
+                Vec::from_iter(line.split('|').map(str::trim))[..]
+            else {
+                panic!("{line}")
+            };
+            let footprints = std::iter::successors(Some(numbers(first)[0]), |kib| Some(2.0 * kib));
+            let points: Vec<_> = footprints.zip(numbers(times)).collect();
+            let order = if program == "ramlat" { Order::Cyclic } else { Order::Random };
+            let read = cache_sizes(&Staircase::fit(&points, order, 0.01).cache_steps(), true);
+            let sizes = numbers(sizes);
+            println!("{chip} {core} {program}, documented {sizes:?}:");
+            for (level, (size, doubt)) in read.iter().enumerate() {
+                println!(
+                    "    {} ({} to {}) {}",
+                    size.value,
+                    size.low,
+                    size.high,
+                    doubt.unwrap_or_default()
+                );
+                let is_right =
+                    sizes.get(level).is_some_and(|it| (size.low..=size.high).contains(it));
+                found += usize::from(is_right && doubt.is_none());
+                wrong.extend(
+                    (!is_right && doubt.is_none())
+                        .then(|| format!("{chip} {core} {program} L{}", level + 1)),
+                );
+            }
+            (curves, documented) = (curves + 1, documented + sizes.len());
+        }
+        println!("{curves} curves, {documented} documented sizes, {found} found with no doubt");
+        assert_eq!(wrong, [""; 0]);
+        assert!(curves >= 10 && 2 * found > documented);
+    }
+}
