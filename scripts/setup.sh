@@ -105,6 +105,7 @@ if [[ $purpose == --checks || $purpose == --figures ]]; then
   want "mypy" mypy have mypy
   want "patch" patch have patch
   want "the C library for AArch64" libc6-dev-arm64-cross test -f /usr/aarch64-linux-gnu/lib/libc.a
+  want "GNU objdump for AArch64" binutils-aarch64-linux-gnu have aarch64-linux-gnu-objdump
   want "Node.js 18 or later, with npm" npm have npm
   want "Chromium" chromium have "${CHROMIUM:-chromium}"
   want "ser2net" ser2net test -x /usr/sbin/ser2net

@@ -2,7 +2,7 @@
 
 FIGURES := bench bench-farm bench-report \
 	check-boards check-farm check-aarch32 check-cortex-m check-pipeline check-compare check-export \
-	check-loops check-patch check-tools check-compilers check-run check-linux
+	check-loops check-patch check-tools check-compilers check-run check-linux check-probes check-report
 .PHONY: figures figure-tools check-gem5 $(FIGURES)
 .NOTPARALLEL:
 
@@ -100,6 +100,12 @@ check-linux:
 	scripts/cross-build.sh $(SOURCES)
 	$(SLOW_TESTS) linux::
 	$(SLOW_TESTS) shared_machine
+
+check-probes:
+	$(SLOW_TESTS) probe:: published_curves
+
+check-report: $(A57) $(V2) $(A55)
+	$(SLOW_TESTS) workings:: search:: html::
 
 # Not among the figures, since gem5 is not packaged. GEM5 is its folder or its gem5.opt.
 check-gem5: setup

@@ -7,7 +7,7 @@
 use crate::job::{Caching, Job, Mapping};
 use crate::layout::{DATA_ADDRESS, DATA_BYTES, HOME_OFFSET, PAGE_BYTES, STACK_POINTER};
 use crate::pattern::Pattern;
-use crate::region::{Arena, Contents, Role};
+use crate::region::{Arena, Contents, Region, Role};
 
 const LINE_BYTES: usize = 64;
 /// On each side of the stack pointer. More would push the data out of a small cache.
@@ -29,16 +29,29 @@ pub fn warm_regions(job: &Job, mut read: impl FnMut(u64)) {
     }
 }
 
-/// Writes the regions that last for the whole job, and reads each as often as it asks. A cache that
-/// replaces lines at random needs several passes to hold nothing else.
-pub fn settle(job: &Job, mut arena: Arena, mut read: impl FnMut(u64)) -> Option<()> {
-    for region in job.regions() {
-        let Role::Settled { reads, .. } = region.role else { continue };
-        arena.write(&region)?;
+/// The regions that last for the whole job, each with the bytes between its words and its count of reads.
+pub fn settled(job: &Job) -> impl Iterator<Item = (Region, usize, u8)> {
+    job.regions().filter_map(|region| {
+        let Role::Settled { reads, .. } = region.role else { return None };
         let stride = match region.contents {
             Contents::Pattern(Pattern::Spaced { stride, .. }) => stride.max(1) as usize,
             _ => LINE_BYTES,
         };
+        Some((region, stride, reads))
+    })
+}
+
+/// Writes each of those, lets `flush` push its words out, and reads it as often as it asks. A cache
+/// that replaces lines at random needs several passes to hold nothing else.
+pub fn settle(
+    job: &Job,
+    mut arena: Arena,
+    flush: fn(&[u8], usize),
+    mut read: impl FnMut(u64),
+) -> Option<()> {
+    for (region, stride, reads) in settled(job) {
+        arena.write(&region)?;
+        flush(arena.bytes(&region)?, stride);
         for _ in 0..reads {
             (region.address..region.end()).step_by(stride).for_each(&mut read);
         }

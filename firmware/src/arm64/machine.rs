@@ -44,6 +44,7 @@ pub struct Core<'a> {
     /// The part of the code area that is not zero, which is `udf`.
     code: Range<usize>,
     is_cache_disturbed: bool,
+    is_probing: bool,
     privileged: bool,
     registers: [u8; REGISTER_BYTES],
 }
@@ -68,6 +69,7 @@ impl<'a> Core<'a> {
             ram,
             code: 0..0,
             is_cache_disturbed: true,
+            is_probing: false,
             privileged: false,
             registers: [0; _],
         }
@@ -213,8 +215,15 @@ impl Machine for Core<'_> {
 
     fn prepare(&mut self, job: &Job) -> Result<(), Stop> {
         self.extensions.prepare(&job.state);
-        if job.caching != Caching::Untouched {
+        let was_probing =
+            core::mem::replace(&mut self.is_probing, job.caching == Caching::Untouched);
+        if !self.is_probing {
             self.clear_memory();
+        } else if !was_probing {
+            // Whatever stays in a cache makes it seem smaller.
+            [&self.memory.data, &self.memory.stack]
+                .into_iter()
+                .for_each(|area| memory::flush(area.as_ptr_range()));
         }
         self.privileged = job.state.privileged;
         self.ram.unmap();
@@ -224,7 +233,8 @@ impl Machine for Core<'_> {
             return Ok(());
         }
         self.board.feed_watchdogs();
-        warming::settle(job, self.ram.arena(), memory::read_as_snippet).ok_or(Stop::OutOfBounds)
+        warming::settle(job, self.ram.arena(), memory::flush_every, memory::read_as_snippet)
+            .ok_or(Stop::OutOfBounds)
     }
 
     fn load(&mut self, job: &Job, length: usize) -> Result<(), Stop> {
@@ -253,6 +263,16 @@ impl Machine for Core<'_> {
             }
         }
         panic!("an interrupt that cannot be disabled keeps firing")
+    }
+
+    fn finish(&mut self, job: &Job) {
+        for (region, stride, _) in warming::settled(job) {
+            self.ram
+                .arena()
+                .bytes(&region)
+                .into_iter()
+                .for_each(|bytes| memory::flush_every(bytes, stride));
+        }
     }
 
     fn registers(&self) -> &[u8] {

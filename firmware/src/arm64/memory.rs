@@ -114,6 +114,15 @@ pub fn flush(Range { start, end }: Range<*const u8>) {
     }
 }
 
+/// The same for just the lines that hold every `stride`th byte.
+pub fn flush_every(bytes: &[u8], stride: usize) {
+    for byte in bytes.iter().step_by(stride) {
+        // SAFETY: cleaning before invalidating loses nothing.
+        unsafe { asm!("dc civac, {}", in(reg) byte, options(nostack)) };
+    }
+    dsb();
+}
+
 /// Makes fresh code visible to instruction fetch. `dc civac` suits early Cortex-A53s too, and
 /// `ic iallu` covers the snippet's own alias of these bytes.
 pub fn publish_code(code: &[u8]) {

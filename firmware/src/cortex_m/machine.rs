@@ -173,7 +173,7 @@ impl Machine for Core {
             *busy_ticks += REGION_TICKS_A_BYTE;
             memory::read(address);
         };
-        warming::settle(job, self.memory.arena(), read).ok_or(Stop::OutOfBounds)
+        warming::settle(job, self.memory.arena(), |_, _| (), read).ok_or(Stop::OutOfBounds)
     }
 
     fn load(&mut self, job: &Job, length: usize) -> Result<(), Stop> {

@@ -170,7 +170,9 @@ impl Memory {
             self.map_again(mapping, access).ok_or(Stop::Unsupported(Want::Mapping))?;
         }
         let opened = self.open_regions(job);
-        opened.and_then(|()| warming::settle(job, self.arena(), read)).ok_or(Stop::OutOfBounds)
+        opened
+            .and_then(|()| warming::settle(job, self.arena(), |_, _| (), read))
+            .ok_or(Stop::OutOfBounds)
     }
 
     fn map_again(

@@ -23,7 +23,7 @@ use super::progress::Progress;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("against").required(true)))]
 pub struct Command {
-    /// A campaign written by `measure -o` or `run -o`
+    /// A campaign written by `measure -o`, `run -o` or `probe -o`
     file: PathBuf,
     /// The campaign to hold it against
     #[arg(value_name = "OTHER_FILE", group = "against")]
@@ -58,7 +58,8 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let store = Store::open_for_results(&self.file)?;
-        let (chosen, set) = (self.form.chosen(), store.identity.isa);
+        let set = store.identity.isa;
+        let chosen = self.form.chosen(set)?;
         let load = |store: &Store| Side::load(store, &|opcode, asm| chosen.admits(opcode, asm));
         let own = load(&store)?;
         chosen.check(own.forms().map(|(opcode, case)| (opcode, case.asm.as_str())))?;

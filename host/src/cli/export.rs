@@ -44,7 +44,7 @@ pub struct Command {
     /// The size of the out-of-order window, or 0 for an in-order core, in place of what was inferred
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=4096))]
     window: Option<u32>,
-    /// The cost of a mispredicted branch, for LLVM; barebench does not measure it
+    /// The cost of a mispredicted branch, for LLVM, in place of what `probe` found
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(0..=255))]
     mispredict_penalty: Option<u32>,
     /// The catalog that the campaign was made with, if it was not the built-in one
@@ -97,7 +97,7 @@ impl Command {
             issue_width,
             window,
             mispredict_penalty,
-            forms: self.form.chosen(),
+            forms: self.form.chosen(set)?,
         };
         let source = Source::read(&store, catalog, settings)?;
         if source.measured().next().is_none() {

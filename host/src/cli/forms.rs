@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use codegen::catalog::Catalog;
-use codegen::catalog::glob;
 use codegen::options::Options;
-use globset::GlobMatcher;
 use present::chosen::Chosen;
+use results::family;
 use results::gcc_type::Filter;
 use types::error::{Error, Result};
 use types::experiment::InstructionSet;
@@ -48,14 +47,14 @@ impl CatalogArgs {
 
 #[derive(Args)]
 pub struct ChosenArg {
-    /// Only forms with these opcodes or mnemonics, or globs over either
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = glob)]
-    form: Vec<GlobMatcher>,
+    /// Only these forms: opcodes, mnemonics, globs over either, or an instruction in quotes
+    #[arg(long, value_name = "PATTERN")]
+    form: Vec<String>,
 }
 
 impl ChosenArg {
-    pub fn chosen(&self) -> Chosen {
-        Chosen(self.form.clone())
+    pub fn chosen(&self, set: InstructionSet) -> Result<Chosen> {
+        Chosen::new(&self.form, set)
     }
 }
 
@@ -64,11 +63,19 @@ pub struct TypeArg {
     /// Only forms of these GCC types, or globs over them
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     types: Vec<String>,
+    /// Only forms of these families
+    #[arg(long = "family", value_name = "FAMILY", value_delimiter = ',', value_parser = family::NAMES, ignore_case = true)]
+    families: Vec<String>,
 }
 
 impl TypeArg {
     pub fn filter(&self) -> Result<Option<Filter>> {
         Filter::new(&self.types)
+    }
+
+    pub fn has_family(&self, asm: &str) -> bool {
+        self.families.is_empty()
+            || self.families.iter().any(|name| name.eq_ignore_ascii_case(family::of(asm)))
     }
 
     /// The forms of these types that match `patterns`, or all such forms if there are none.
@@ -84,14 +91,25 @@ impl TypeArg {
                 return Err(Error::Input(format!("none of these forms has GCC type {types}")));
             }
         }
+        if !self.families.is_empty() {
+            forms.retain(|form| {
+                form.instances.first().is_some_and(|it| self.has_family(&it.example().0))
+            });
+            if forms.is_empty() {
+                return Err(Error::Input(format!(
+                    "none of these forms is among the {}",
+                    self.families.join(" or ")
+                )));
+            }
+        }
         Ok(forms)
     }
 }
 
 #[derive(Args)]
 pub struct FormArgs {
-    /// LLVM opcodes, mnemonics, or globs over either
-    #[arg(value_name = "PATTERN", required_unless_present_any = ["all", "types", "opcode_name"])]
+    /// LLVM opcodes, mnemonics, globs over either, or instructions in quotes
+    #[arg(value_name = "PATTERN", required_unless_present_any = ["all", "types", "families", "opcode_name"])]
     patterns: Vec<String>,
     /// The same as patterns, as llvm-exegesis spells them
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "all")]

@@ -11,7 +11,7 @@ use super::forms::{CatalogArgs, TypeArg};
 /// List the instruction forms in the catalog
 #[derive(clap::Args)]
 pub struct Command {
-    /// LLVM opcodes, mnemonics, or globs over either [default: all]
+    /// LLVM opcodes, mnemonics, globs over either, or instructions in quotes [default: all]
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
     #[command(flatten)]
@@ -31,6 +31,7 @@ struct Body<'a> {
 struct Entry<'a> {
     opcode: &'a str,
     mnemonic: &'a str,
+    family: Option<&'static str>,
     asm: Option<String>,
     operands: Vec<OperandEntry<'a>>,
     features: &'a [Vec<String>],
@@ -54,6 +55,7 @@ impl<'a> Entry<'a> {
         Entry {
             opcode: &form.opcode,
             mnemonic: &form.mnemonic,
+            family: asm.as_deref().map(results::family::of),
             gcc_type: asm.as_ref().and_then(|asm| gcc_type::of(set, &form.opcode, asm).ok()),
             gcc_types: gcc_type::of_form(set, form),
             asm,

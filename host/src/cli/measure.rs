@@ -115,6 +115,7 @@ impl Command {
             pipeline,
             snippets: Vec::new(),
             probes: Default::default(),
+            is_narrowed: false,
         })
     }
 }

@@ -8,7 +8,7 @@ use types::say;
 /// Join campaigns from the same kind of core, such as shards
 #[derive(clap::Args)]
 pub struct Command {
-    /// Campaigns written by `measure -o`. Where they overlap, the better counts stay, or else the earlier
+    /// Campaigns written by `measure -o`, `run -o` or `probe -o`. Where they overlap, the better counts stay, or else the earlier
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The campaign to write, or to add to
@@ -37,7 +37,13 @@ impl Command {
         if let Some(shortfall) = merged.shortfall()? {
             log::warn!("{} is unfinished: {shortfall}", self.output.display());
         }
-        say!("{} forms in {}", merged.all::<FormRecipe>()?.count(), self.output.display());
+        let findings = Some(merged.probes()?.findings.len()).filter(|&count| count > 0);
+        let findings = findings.map_or(String::new(), |count| format!(" and {count} findings"));
+        say!(
+            "{} forms{findings} in {}",
+            merged.all::<FormRecipe>()?.count(),
+            self.output.display()
+        );
         Ok(())
     }
 }

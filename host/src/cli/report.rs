@@ -2,6 +2,7 @@ use std::path::Path;
 use std::path::PathBuf;
 
 use clap::builder::TypedValueParser;
+use present::chosen::Chosen;
 
 use present::output;
 use present::report::forms::{self, Campaign};
@@ -14,7 +15,7 @@ use types::result::{FormResult, Status};
 use super::choices;
 use super::forms::{ChosenArg, TypeArg};
 
-/// Show stored campaigns
+/// Show stored campaigns. With --form, also how each figure was found
 #[derive(clap::Args)]
 pub struct Command {
     /// Campaigns written by `measure -o`, `run -o` or `probe -o`
@@ -61,36 +62,28 @@ fn medium() -> impl TypedValueParser<Value = Medium> {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        let (filter, chosen) = (self.types.filter()?, self.form.chosen());
+        let filter = self.types.filter()?;
+        let choose =
+            |path: &PathBuf| Ok((path.clone(), self.form.chosen(Store::open(path)?.identity.isa)?));
+        let sources: Vec<_> = self.files.iter().map(choose).collect::<Result<_>>()?;
         let admits = |result: &FormResult| {
             let has_type =
                 |it: &Filter| result.cases().any(|(_, figures)| it.admits(figures.gcc_type));
-
             filter.as_ref().is_none_or(has_type)
-                && chosen.admits(&result.opcode, &result.figures.asm)
+                && self.types.has_family(&result.figures.asm)
                 && (self.status.is_empty() || self.status.contains(&result.figures.status))
         };
-        let campaign = |path: &PathBuf| {
-            let store = Store::open_for_results(path)?;
-            let (mut results, pipeline) = (store.results()?, store.pipeline()?);
-            results.retain(admits);
-            let snippets = store.snippets()?;
-            Ok(Campaign {
-                results,
-                pipeline,
-                snippets,
-                probes: store.probes()?,
-                identity: store.identity,
-            })
+        let campaign = |(path, chosen): &(PathBuf, Chosen)| {
+            Campaign::read(&Store::open_for_results(path)?, chosen, &admits, !chosen.is_all())
         };
         let usual = self.output.as_deref().map_or(Medium::Text(Format::Table), Medium::of_file);
         let mut content = Vec::new();
         match self.format.unwrap_or(usual) {
             Medium::Text(format) => {
-                let campaigns: Vec<_> = self.files.iter().map(campaign).collect::<Result<_>>()?;
+                let campaigns: Vec<_> = sources.iter().map(campaign).collect::<Result<_>>()?;
                 forms::write(&mut content, &campaigns, format, None).expect("a vector grows");
             }
-            Medium::Html => content = html::page(&self.files, &admits)?.into_bytes(),
+            Medium::Html => content = html::page(&sources, &admits)?.into_bytes(),
         }
         output::save(self.output.as_deref().unwrap_or(Path::new("-")), content, &[])
     }

@@ -45,6 +45,9 @@ pub trait Machine {
     /// selected event.
     fn run(&mut self, job: &Job, timeout_us: u32, counts: &mut [u64]) -> Result<u64, Stop>;
 
+    /// Takes the job's lines out of the caches, where the next probe would count them.
+    fn finish(&mut self, _: &Job) {}
+
     /// Of the last run, on a machine that is shared.
     fn surroundings(&self) -> Option<Surroundings> {
         None
@@ -202,7 +205,14 @@ fn give_verdict(machine: &mut impl Machine, sequence: u8, is_taken: bool) {
 }
 
 fn inflate<'a>(deflated: &[u8], room: &'a mut [u8]) -> Option<&'a [u8]> {
-    let bytes = decompress_slice_iter_to_slice(room, [deflated].into_iter(), false, true).ok()?;
+    let bytes = match deflated {
+        // One block that is stored as it is. Setting up to inflate takes a simulator seconds.
+        [1, _, _, _, _, stored @ ..] => {
+            room.get_mut(..stored.len())?.copy_from_slice(stored);
+            stored.len()
+        }
+        _ => decompress_slice_iter_to_slice(room, [deflated].into_iter(), false, true).ok()?,
+    };
     Some(&room[..bytes])
 }
 
@@ -265,6 +275,7 @@ impl<M: Machine> Runner<'_, M> {
             Ok(figures) => figures,
             Err(stop) => return Report::Stopped { length: 1, stop },
         };
+        self.machine.finish(job);
         if job.regions().any(|region| self.machine.arena().lacks(&region)) {
             return Report::Stopped { length: 1, stop: Stop::Spoilt };
         }

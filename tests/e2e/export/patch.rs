@@ -147,3 +147,36 @@ fn overlapping_classes_shared_test_inputs_and_taken_names_are_followed() {
     let diff = fs::read_to_string(desk.path("patch")).unwrap();
     assert!(diff.contains("+def ToyWrite_3cyc_1M_MADDWrrr_2 "), "{diff}");
 }
+
+#[test]
+fn what_probes_found_reaches_a_model_and_a_patch() {
+    let desk = Desk::with(&CAMPAIGN);
+    let found = [
+        ("window.entries", 160.0),
+        ("l1d.cycles", 5.0),
+        ("mispredict.cycles", 13.4),
+        ("load_queue.entries", 68.0),
+    ];
+    crate::probes::plant(&desk.path("campaign"), &found);
+    let model = desk.export("llvm", &[]);
+    for line in [
+        "MicroOpBufferSize = 160;",
+        "LoadLatency = 5;",
+        "MispredictPenalty = 13;",
+        "let BufferSize = 68;",
+        "def : LoadQueue<",
+    ] {
+        assert!(model.contains(line), "{line}");
+    }
+    assert!(!model.contains("StoreQueue") && desk.export("osaca", &[]).contains("ROB_size: 160"));
+
+    finish(Command::new("cp").args(["-r", TREE, &desk.path("")])).succeeded();
+    let file = desk.path("llvm/lib/Target/AArch64/AArch64SchedToy.td");
+    let header = "= 2;\n  // let MispredictPenalty = 1;\n  let MispredictPenalty = 8;\n  let LoadLatency = 4;\n}";
+    fs::write(&file, fs::read_to_string(&file).unwrap().replacen("= 2; }", header, 1)).unwrap();
+    let message = patch(&desk, &desk.path("llvm"), &["--base", "toy"]).succeeded();
+    assert!(message.contains("MispredictPenalty: 8 before, 13 after"), "{message}");
+    apply(&fs::read_to_string(desk.path("patch")).unwrap(), desk.0.path());
+    // The planted latency's range holds the model's 4.
+    assert!(fs::read_to_string(&file).unwrap().contains(&header.replace('8', "13")));
+}

@@ -3,3 +3,5 @@
 pub mod analyse;
 pub mod gcc_type;
 pub mod store;
+
+pub mod family;

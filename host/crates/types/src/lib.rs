@@ -21,4 +21,7 @@ pub mod suggest;
 pub mod suspects;
 pub mod text;
 pub mod timing;
+
 pub mod trial;
+
+pub mod working;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
 use crate::record::Record;
+use crate::result::Kind;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,8 +50,14 @@ pub struct Group {
     /// The variants in it whose figures are not their forms'.
     pub variants: Vec<String>,
     pub inverse_throughput: f64,
-    /// The longest latency of the member that stands for it.
+    /// The longest latency of the member that stands for it, or the estimate of that.
     pub latency: Option<f64>,
+    /// What is in it, in words. This and the next three follow from the forms' results.
+    pub title: String,
+    pub latency_kind: Option<Kind>,
+    pub throughput_kind: Option<Kind>,
+    /// Its mixes fit `uses` too badly for those to be relied on.
+    pub is_doubtful: bool,
     /// How much of the issue width one instruction takes.
     pub slots: u32,
     /// An instruction needs all of these. Empty if only the issue width was seen to limit it.
@@ -76,6 +83,9 @@ pub struct Pairing {
     /// Cycles from the issue of `first` to that of `second`.
     pub delay: Option<f64>,
     pub experiment: Key,
+    /// The same frame without `first`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Key>,
 }
 
 /// A result of `producer` that goes to one input of `consumer`.
@@ -95,6 +105,11 @@ pub struct Forwarding {
     /// The same with a no-op between them. Timed only where `advance` is not zero.
     pub apart: Option<f64>,
     pub experiment: Key,
+    /// The round trip through both slowest inputs, and the latencies of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Key>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latencies: Option<[f64; 2]>,
 }
 
 impl Forwarding {
@@ -162,6 +177,9 @@ pub struct Delivery {
     pub consumer: Consumer,
     pub cycles: f64,
     pub experiment: Key,
+    /// The same without the producer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Key>,
 }
 
 /// How long before its latency is up an input can take the result of a plain move.
@@ -202,6 +220,9 @@ pub struct Fusion {
     pub fused: Option<bool>,
     /// Why `fused` is `None`.
     pub reason: Option<String>,
+    /// Of `adjacent` and of `apart`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub experiments: Option<[Key; 2]>,
 }
 
 /// How well the model predicts random mixes that played no part in fitting it.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::outcome::Outcome;
+use crate::working::Working;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct FormResult {
@@ -47,6 +48,9 @@ pub struct Figures {
     pub events: BTreeMap<String, Option<f64>>,
     pub warnings: Vec<String>,
     pub reasons: BTreeMap<String, String>,
+    /// How each figure was found, under its key in `reasons`. Empty unless that was asked for.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub workings: BTreeMap<String, Working>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -86,7 +90,7 @@ pub enum Status {
     Timeout,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Exact,

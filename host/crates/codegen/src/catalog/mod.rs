@@ -3,6 +3,7 @@
 mod file;
 pub mod import;
 mod select;
+pub mod spelling;
 
 pub use self::file::{Catalog, Header};
-pub use self::select::glob;
+pub use self::select::{glob, is_instruction};

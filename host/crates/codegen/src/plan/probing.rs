@@ -17,7 +17,6 @@ const CALLER_BYTES: u32 = 1024;
 /// A silicon core reads through this many slots beforehand at most, and never more than `MOST_READS` times.
 const SLOTS_READ: u32 = 2 << 20;
 const MOST_READS: u32 = 12;
-const SIMULATED_READS: u32 = 3;
 
 pub struct ProbePlanner {
     isa: &'static dyn Harness,
@@ -123,9 +122,7 @@ impl ProbePlanner {
             Kernel::Scatter(slots) | Kernel::Clocked(slots) if self.is_hardware => {
                 (SLOTS_READ / slots.count).clamp(1, MOST_READS) as u8
             }
-            Kernel::Scatter(_) | Kernel::Clocked(_) if self.timing == Timing::Model => {
-                SIMULATED_READS as u8
-            }
+
             _ => 1,
         }
     }
@@ -135,9 +132,9 @@ impl ProbePlanner {
         match (self.timing, is_random(kernel)) {
             (Timing::Timer, false) if self.is_hardware => 1 << 21,
             _ if self.is_hardware => 1 << 18,
-            (Timing::Model, true) => 12 << 10,
-            _ if matches!(kernel, Kernel::Shadow { links: 1.., .. }) => 1 << 10,
-            _ => 3 << 10,
+            (Timing::Model, true) if matches!(kernel, Kernel::Scatter(_)) => 10 << 10,
+            _ if matches!(kernel, Kernel::Shadow { links: 1.., .. }) => 1 << 9,
+            _ => 2 << 10,
         }
     }
 }

@@ -19,6 +19,8 @@ use crate::linux;
 /// Deflate can grow what it cannot shrink, by less than this.
 const DEFLATE_SLACK_BYTES: usize = 64;
 const DEFLATE_LEVEL: u8 = 9;
+/// A simulator receives this many bytes in less time than it takes to start inflating.
+const MOST_STORED_BYTES: usize = 1024;
 
 /// Packs the first experiments, and says how many. Only `countable` events are asked for.
 pub fn encode(
@@ -26,6 +28,7 @@ pub fn encode(
     experiments: &[&Experiment],
     countable: &BTreeSet<u16>,
     limits: Limits,
+    is_simulated: bool,
 ) -> Result<(Vec<u8>, usize)> {
     let room = (limits.batch_bytes as usize).saturating_sub(DEFLATE_SLACK_BYTES);
     let mut batch = postcard::to_stdvec(&header).expect("a vector grows");
@@ -48,7 +51,8 @@ pub fn encode(
             break;
         }
     }
-    Ok((miniz_oxide::deflate::compress_to_vec(&batch, DEFLATE_LEVEL), count))
+    let level = if is_simulated && batch.len() <= MOST_STORED_BYTES { 0 } else { DEFLATE_LEVEL };
+    Ok((miniz_oxide::deflate::compress_to_vec(&batch, level), count))
 }
 
 /// Jobs whose reports do not fit the reply would cross the line for nothing.

@@ -49,6 +49,7 @@ pub struct Board {
     pub(super) link: Link,
     pub(super) description: TargetDescription,
     pub(super) limits: Limits,
+    pub(super) is_simulated: bool,
     /// Those to visit in order to meet every kind.
     pub(super) cores: Vec<u16>,
     /// `None` on bare metal.
@@ -95,7 +96,8 @@ impl Board {
         let events = &self.description.events;
         let (reply, sent) = self.link.persist(|link| {
             let offered = &experiments[..experiments.len().min(self.window.jobs)];
-            let (request, sent) = batch::encode(header, offered, events, self.limits)?;
+            let (request, sent) =
+                batch::encode(header, offered, events, self.limits, self.is_simulated)?;
             let reply = link.attempt(Kind::Batch, &request, Kind::Reports, patience)?;
             match reply {
                 Some(_) => self.window.grow(),

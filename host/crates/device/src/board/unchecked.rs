@@ -101,6 +101,7 @@ impl Unchecked {
                 ..features::describe(&identity)
             },
             limits,
+            is_simulated: simulated,
             cores,
             counting,
             timeout: options.timeout,

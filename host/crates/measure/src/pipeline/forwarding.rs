@@ -93,7 +93,8 @@ fn among(runner: &mut MixRunner, nop: &MixForm, groups: &[Paths]) -> Result<Vec<
         .collect();
     let forwarding = |&route: &(usize, usize, usize)| {
         let (producer, consumer) = (&groups[route.0][0], &groups[route.1]);
-        let (trip, plain) = (trips.get(&route)?, trips.get(&(route.0, route.1, 0))?.cycles);
+        let (trip, baseline) = (trips.get(&route)?, trips.get(&(route.0, route.1, 0))?);
+        let plain = baseline.cycles;
         let shared = (producer.cycles + consumer[0].cycles - plain) / 2.0;
         let advance = shared + plain - trip.cycles;
         let found = Forwarding {
@@ -105,6 +106,8 @@ fn among(runner: &mut MixRunner, nop: &MixForm, groups: &[Paths]) -> Result<Vec<
             adjacent: rounded(trip.cycles),
             apart: None,
             experiment: trip.experiment,
+            baseline: Some(baseline.experiment),
+            latencies: Some([producer.cycles, consumer[0].cycles]),
         };
         Some((route, found))
     };

@@ -120,7 +120,7 @@ fn window(runner: &mut MixRunner, nop: &MixForm, forms: &[MixForm]) -> Result<Re
     if coarse + WINDOW_STEP > most {
         let name = &path.form.opcode;
         return Ok(Err(format!(
-            "it holds over {coarse} no-ops, the most that a chain of {name} can hide"
+            "it holds over {coarse} no-ops, the most that a chain of {name} can hide; `probe window` goes further"
         )));
     }
     Ok(Ok(last_hidden((coarse..coarse + WINDOW_STEP).collect())? + 2))

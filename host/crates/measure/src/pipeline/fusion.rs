@@ -11,6 +11,7 @@ use types::result::{FormResult, Status, rounded};
 
 use super::mix_builder::{MixBuilder, Placement, Rotation};
 use super::mix_form::MixForm;
+use super::runner::MixTiming;
 use super::runner::{MixRunner, PlannedMix};
 
 /// An opcode, and the variant to use.
@@ -66,8 +67,9 @@ pub fn find(
     let fusions = pairs.iter().zip(texts).zip(timings.chunks(2 * layouts.len()));
     let fusions = fusions.map(|(([first, second], asm), timings)| {
         let times: Result<Vec<_>, _> =
-            timings.iter().map(|timed| timed.as_ref().map(|timed| timed.cycles)).collect();
-        let is_fused = |[adjacent, apart]: &[f64; 2]| *adjacent < apart * (1.0 - SAVING);
+            timings.iter().map(|timed| timed.as_ref().copied()).collect();
+        let is_fused =
+            |[adjacent, apart]: &[MixTiming; 2]| adjacent.cycles < apart.cycles * (1.0 - SAVING);
         let shown = times.as_ref().ok().and_then(|times| {
             let both = times.as_chunks().0;
             both.iter().copied().find(is_fused).or(both.first().copied())
@@ -76,8 +78,9 @@ pub fn find(
             first: first.opcode.clone(),
             second: second.opcode.clone(),
             asm,
-            adjacent: shown.map(|[adjacent, _]| rounded(adjacent)),
-            apart: shown.map(|[_, apart]| rounded(apart)),
+            adjacent: shown.map(|[adjacent, _]| rounded(adjacent.cycles)),
+            apart: shown.map(|[_, apart]| rounded(apart.cycles)),
+            experiments: shown.map(|both| both.map(|it| it.experiment)),
             fused: shown.as_ref().map(is_fused),
             reason: times.err().cloned(),
         }

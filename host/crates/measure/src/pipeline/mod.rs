@@ -23,6 +23,7 @@ mod validation;
 
 use codegen::catalog::Catalog;
 use codegen::plan::Planner;
+use results::analyse::groups;
 use types::error::{Error, Result};
 use types::pipeline::{Front, Pipeline};
 use types::record::Record;
@@ -96,6 +97,7 @@ pub fn infer(
     pipeline.pipes = uses.flat_map(|used| &used.pipes).max().map_or(0, |last| last + 1);
     explain_gaps(&mut pipeline);
     pipeline.warnings.extend(runner.warnings());
+    groups::describe(&mut pipeline, &results);
     bench.store.fulfil(&pipeline)?;
     Ok(pipeline)
 }

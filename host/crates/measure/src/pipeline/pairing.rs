@@ -58,6 +58,7 @@ pub enum Opener<'a> {
 pub struct Delay {
     pub cycles: f64,
     pub experiment: Key,
+    pub baseline: Key,
 }
 
 impl Delay {
@@ -197,13 +198,14 @@ impl<'a> Frame<'a> {
     ) -> Result<Vec<Option<Pairing>>> {
         let found = delays(runner, pairs.iter().map(|(first, second)| self.apart(first, second)))?;
         let pairings = pairs.iter().zip(found).map(|((first, second), delay)| {
-            let delay @ Delay { cycles, experiment } = delay?;
+            let delay @ Delay { cycles, experiment, baseline } = delay?;
             Some(Pairing {
                 first: first.label(),
                 second: second.label(),
                 together: (delay.whole().is_some() || cycles > 1.0).then_some(cycles < TOLERANCE),
                 delay: (cycles > -TOLERANCE).then(|| rounded(cycles.max(0.0))),
                 experiment,
+                baseline: Some(baseline),
             })
         });
         Ok(pairings.collect())
@@ -266,7 +268,11 @@ pub fn delays(
     let timings = runner.time(plans.flatten())?;
     let delay = |timings: &[_; 2]| {
         let [Ok::<MixTiming, String>(with), Ok(without)] = timings else { return None };
-        Some(Delay { cycles: with.cycles - without.cycles, experiment: with.experiment })
+        Some(Delay {
+            cycles: with.cycles - without.cycles,
+            experiment: with.experiment,
+            baseline: without.experiment,
+        })
     };
     Ok(timings.as_chunks().0.iter().map(delay).collect())
 }

@@ -51,6 +51,7 @@ impl Class<'_> {
             slots: self.usage.slots,
             uses: self.usage.uses.iter().map(used).collect(),
             fit_error: rounded(self.error),
+            ..Group::default()
         }
     }
 }

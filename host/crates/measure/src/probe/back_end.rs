@@ -76,6 +76,9 @@ fn limit(
     let noise = if prober.subject.is_timed { 0.015 } else { 0.004 };
     let tolerance = |x: u32| LEAST_DELAY + noise * link * f64::from(links(x));
 
+    // Most kinds of filler are limited by nothing below `most`, which one point then shows.
+    let first = [beside + 1].into_iter().chain((most < MOST_FILLERS).then_some(most));
+    sweep.add(prober, first)?;
     let mut next = beside + 1;
     loop {
         sweep.add(prober, [next])?;
@@ -90,7 +93,7 @@ fn limit(
         let grain = (hidden / 64).max(1);
         next = match &points[split..] {
             [] if hidden >= most => return Ok((sweep, None)),
-            [] => (2 * hidden).max(8).min(most),
+            [] => (4 * hidden).max(16).min(most),
             [exposed, ..] if exposed.x > hidden + grain => hidden.midpoint(exposed.x),
             [exposed, second, ..] if second.x <= exposed.x + 2 * grain => {
                 // Where the time grows only slowly, the first few that did not fit went unseen.
@@ -124,6 +127,11 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
     let (mut nops, window) = limit(prober, "window", vec![(Filler::Nop, 1.0)], 2, MOST_FILLERS)?;
     let Some(window) = window else { return nops.end(found, "no-ops") };
 
+    if prober.subject.made == Made::LlvmModel {
+        found.findings.push(nops.place("window.entries", window, None));
+        found.curves.push(nops.curve);
+        return Err("of the queues, LLVM's models have only a window".into());
+    }
     let mut sizes = Blend::new();
     for (name, filler, beside) in QUEUES {
         let most = (window.low as u32 + beside).saturating_sub(3);

@@ -4,7 +4,7 @@ use codegen::isa::kernel::{Kernel, SITES};
 use results::analyse::staircase::Order;
 use results::analyse::steps::{Estimate, Step};
 use types::events;
-use types::probe::Probes;
+use types::probe::{Point, Probes};
 
 use super::fetch::SHORT_HOP;
 use super::meter::Made;
@@ -125,17 +125,21 @@ pub fn misprediction(prober: &mut Prober, found: &mut Probes) -> Probed {
     let [steady, random @ .., last] = &sweep.curve.points[..] else {
         return sweep.end(found, "branches");
     };
-    let misses = |x: u32| f64::from(x - steady.x) / 2.0;
+    let expected = |point: &Point| f64::from(point.x - steady.x) / 2.0;
+    let counted = |point: &Point| Some((point.count? - steady.count?) / expected(point));
+    // A count that is near what was expected takes the luck of the draw out.
+    let is_plausible = |share: &f64| (share - 1.0).abs() < 0.35;
+    let misses =
+        |point: &Point| expected(point) * counted(point).filter(is_plausible).unwrap_or(1.0);
     let each: Vec<_> =
-        random.iter().chain([last]).map(|point| (point.y - steady.y) / misses(point.x)).collect();
+        random.iter().chain([last]).map(|point| (point.y - steady.y) / misses(point)).collect();
     let value = each.iter().sum::<f64>() / each.len() as f64;
     if value >= LEAST_PENALTY {
         let (low, high) =
             each.iter().fold((value, value), |(low, high), &it| (low.min(it), high.max(it)));
         let mut finding = sweep
             .height("mispredict.cycles", Estimate { value, low: 0.97 * low, high: 1.03 * high });
-        let counted = last.count.zip(steady.count).map(|(all, some)| (all - some) / misses(last.x));
-        let odd = counted.filter(|share| (share - 1.0).abs() > 0.25);
+        let odd = counted(last).filter(|share| !is_plausible(share));
         finding.warnings.extend(odd.map(|share| {
             format!("BR_MIS_PRED counts {:.0}% of the expected mispredictions", 100.0 * share)
         }));

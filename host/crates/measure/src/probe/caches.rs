@@ -13,6 +13,8 @@ use super::sweep::{Sweep, Terms, ladder};
 pub const LEVELS: [&str; 3] = ["l1d", "l2", "l3"];
 /// A shorter or a longer line fills a cache at the same footprint.
 pub const SLOT_BYTES: u32 = 64;
+/// So many fit any cache.
+const FEW_SLOTS: u32 = 32;
 /// Twice the largest caches that there are.
 pub const MOST_BYTES: u32 = 256 << 20;
 /// No cache is this slow, and no DRAM much faster.
@@ -24,7 +26,7 @@ pub fn scatter(count: u32, stride: u32, in_blocks: bool) -> Kernel {
 
 /// Takes off the time of drawing an address, and of a load that hits.
 pub fn less_a_hit(kernel: Kernel) -> Terms {
-    vec![(1.0, kernel), (-1.0, scatter(8, SLOT_BYTES, true))]
+    vec![(1.0, kernel), (-1.0, scatter(FEW_SLOTS, SLOT_BYTES, true))]
 }
 
 /// What it costs to translate the addresses of so many pages: one line in each, less as many lines
@@ -32,7 +34,7 @@ pub fn less_a_hit(kernel: Kernel) -> Terms {
 pub fn translation(pages: u32, page_bytes: u32, in_blocks: bool) -> Terms {
     vec![
         (1.0, scatter(pages, page_bytes + SLOT_BYTES, in_blocks)),
-        (-1.0, scatter(pages.max(8), SLOT_BYTES, true)),
+        (-1.0, scatter(pages.max(FEW_SLOTS), SLOT_BYTES, true)),
     ]
 }
 
@@ -74,10 +76,12 @@ pub fn levels(prober: &mut Prober, found: &mut Probes) -> Probed {
         subject.data_bytes / 16 * 15
     };
     let most = room.min(if subject.made == Made::Emulator { 1 << 20 } else { MOST_BYTES });
-    sweep.climb(prober, ladder(subject.made, 1024, most), 12.0)?;
+    sweep.climb(prober, ladder(subject.made, FEW_SLOTS * SLOT_BYTES, most), 12.0)?;
     let mut steps = sweep.refine(prober, Order::Random, Staircase::cache_steps)?;
     let mut disagreement = sweep.corroborate(Order::Random, &mut steps);
-    for (level, (size, doubt)) in LEVELS.iter().zip(cache_sizes(&steps, subject.is_shared)) {
+    for (level, (size, doubt)) in
+        LEVELS.iter().zip(cache_sizes(&steps, subject.is_shared.then_some(Order::Random)))
+    {
         found.findings.push(sweep.place(
             &format!("{level}.bytes"),
             size,

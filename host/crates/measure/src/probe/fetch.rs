@@ -25,7 +25,7 @@ pub fn cache(prober: &mut Prober, found: &mut Probes) -> Probed {
     .witnessed_by(events::L1I_CACHE_REFILL, 4.0 / 64.0);
     let most =
         prober.subject.code_bytes.min(if made == Made::Emulator { 16 << 10 } else { 768 << 10 });
-    sweep.climb(prober, ladder(made, 1024, most), 1.3)?;
+    sweep.climb(prober, ladder(made, 2048, most), 1.3)?;
     let mut steps = sweep.refine(prober, Order::Cyclic, |staircase| {
         staircase.steps(|below, above| above >= 1.15 * below)
     })?;

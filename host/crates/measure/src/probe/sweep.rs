@@ -181,9 +181,7 @@ impl Sweep {
         let mut steps = find(&self.staircase(order));
         for round in 0..REFINEMENTS {
             let (first, last) = (self.tried.first().copied(), self.tried.last().copied());
-            let counted = self
-                .counted_step(order)
-                .filter(|it| !steps.iter().any(|step| step.size.agrees_with(it.size)));
+            let counted = self.counted_step(order);
             let sizes = steps.iter().chain(&counted).map(|step| step.size);
             let mut wanted = Vec::new();
             // A fit to a ladder's few points may be narrow by luck.
@@ -220,7 +218,9 @@ impl Sweep {
         steps.retain(|step| {
             step.size.value > counted.size.value || step.size.agrees_with(counted.size)
         });
-        if steps.first().is_some_and(|step| step.size.agrees_with(counted.size)) {
+        if let Some(step) = steps.first_mut().filter(|step| step.size.agrees_with(counted.size)) {
+            // The count is of this one thing, where the time may be of several.
+            step.size = counted.size;
             return None;
         }
         let level = self.staircase(order).base;

@@ -35,7 +35,7 @@ pub fn data(prober: &mut Prober, found: &mut Probes) -> Probed {
     sweep.offset = hit;
     let most = (prober.subject.data_bytes.min(300 << 20) / (page_bytes + SLOT_BYTES))
         .min(if made == Made::Emulator { 64 } else { 16384 });
-    sweep.climb(prober, ladder(made, 2, most), 2.0)?;
+    sweep.climb(prober, ladder(made, 4, most), 2.0)?;
     let misses = |staircase: &Staircase| {
         staircase.steps(|below, above| {
             above - below >= if below < hit + LEAST_MISS { LEAST_MISS } else { LEAST_WALK }

@@ -120,6 +120,7 @@ impl Comparison {
                 }
                 if !tolerance.allows(value, other_value)
                     && !is_helpers_share(figure, other_figure, tolerance)
+                    && !ranges_meet(figure, other_figure)
                 {
                     differences.push(Difference::of(item, findings, figure, other_figure));
                 }
@@ -195,6 +196,12 @@ pub fn counterpart_of<'a>(
     let found = other.figures.iter().find(is_same);
     let found = found.ok_or_else(|| other.reason.as_deref().unwrap_or(ABSENT))?;
     Ok((found, found.value.clone()?))
+}
+
+/// Two findings that allow the same value do not differ.
+fn ranges_meet(own: &Figure, other: &Figure) -> bool {
+    own.quantity == Quantity::Finding
+        && own.range.zip(other.range).is_some_and(|(a, b)| a[0] <= b[1] && b[0] <= a[1])
 }
 
 /// A chain that takes as long on both sides shows no disagreement, though the analysis could

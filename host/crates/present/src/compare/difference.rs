@@ -34,7 +34,7 @@ pub struct Difference {
     /// Where the model in `--llvm-source` has the figure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub llvm: Option<Origin>,
-    /// Against a published table: the least and the most that a figure allows, if they differ.
+    /// Against a published table, and for a finding: the least and the most that a figure allows, if they differ.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range: Option<[f64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +63,8 @@ impl Difference {
             kind: own.kind,
             other_value: other.value.clone().ok(),
             other_kind: other.kind,
+            range: own.range.filter(|_| item.probe.is_some()),
+            other_range: other.range.filter(|_| item.probe.is_some()),
             ..Difference::blank(item, findings, own.benchmark)
         }
     }
@@ -102,7 +104,12 @@ impl Difference {
     /// The two figures, each as near to the other as its range allows.
     pub fn nearest(&self) -> Option<(f64, f64)> {
         let (own, other) = self.value.zip(self.other_value)?;
-        Some((self.range.map_or(own, |[low, high]| other.max(low).min(high)), other))
+        Some((
+            self.range
+                .filter(|_| self.item.probe.is_none())
+                .map_or(own, |[low, high]| other.max(low).min(high)),
+            other,
+        ))
     }
 
     /// The larger figure over the smaller. Nothing is worse than a failure.

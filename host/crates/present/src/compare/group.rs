@@ -44,7 +44,7 @@ fn are_alike((own, own_throughputs): &Member, (other, other_throughputs): &Membe
 fn say_the_same(a: &Difference, b: &Difference) -> bool {
     let close = |a: Option<f64>, b: Option<f64>| a.zip(b).is_none_or(|(a, b)| ALIKE.allows(a, b));
     a.figure == b.figure
-        && a.figure != Quantity::Cycles
+        && ![Quantity::Cycles, Quantity::Finding].contains(&a.figure)
         && a.reason == b.reason
         && close(a.value, b.value)
         && close(a.other_value, b.other_value)

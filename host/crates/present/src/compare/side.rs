@@ -11,6 +11,7 @@ use types::error::Result;
 use types::identity::Identity;
 use types::key::Key;
 use types::outcome::Outcome;
+use types::probe::Finding;
 use types::recipe::{Case, FormRecipe, Microbenchmark};
 use types::result::{Estimate, Figures, FormResult, Kind, Status};
 use types::snippet::SnippetRecord;
@@ -24,14 +25,18 @@ pub struct Side {
     forms: Vec<FormRecipe>,
     snippets: Vec<SnippetRecord>,
     observations: Observations,
+    /// Those of its probes.
+    probed: Vec<Finding>,
 }
 
-/// A case of a form, or a snippet.
+/// A case of a form, a snippet, or a probe's finding.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Item {
     pub opcode: Option<String>,
     pub variant: Option<String>,
     pub snippet: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probe: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -45,6 +50,8 @@ pub enum Quantity {
     /// One side ran it, and on the other it faulted or hung.
     #[default]
     Status,
+    /// Of a probe, in its own unit.
+    Finding,
 }
 
 /// What one side found for a subject.
@@ -82,7 +89,11 @@ impl Side {
         forms.retain(|form| form.cases.first().is_some_and(|main| admits(&form.opcode, &main.asm)));
         let mut snippets: Vec<SnippetRecord> = store.all()?.collect::<Result<_>>()?;
         snippets.retain(|_| admits("", ""));
-        Side::gather(store.identity.clone(), forms, snippets, |key| store.observation(key))
+        let probed = if admits("", "") { store.probes()?.findings } else { Vec::new() };
+        Ok(Side {
+            probed,
+            ..Side::gather(store.identity.clone(), forms, snippets, |key| store.observation(key))?
+        })
     }
 
     fn gather(
@@ -94,7 +105,7 @@ impl Side {
         let keys = forms.iter().flat_map(FormRecipe::keys);
         let keys = keys.chain(snippets.iter().map(|snippet| snippet.experiment));
         let observations = keys.map(|key| Ok((key, observe(key)?))).collect::<Result<_>>()?;
-        Ok(Side { identity, forms, snippets, observations })
+        Ok(Side { identity, forms, snippets, observations, probed: Vec::new() })
     }
 
     /// The snippets, and at most `most` of the forms that were timed, evenly spread.
@@ -163,6 +174,7 @@ impl Side {
             forms: self.forms.clone(),
             snippets: self.snippets.clone(),
             observations,
+            probed: Vec::new(),
         })
     }
 
@@ -180,7 +192,7 @@ impl Side {
         for (form, result) in self.forms.iter().zip(self.results()) {
             for (case, (variant, figures)) in form.cases.iter().zip(result.cases()) {
                 let (opcode, variant) = (Some(form.opcode.clone()), variant.map(str::to_owned));
-                all.insert(Item { opcode, variant, snippet: None }, of_case(case, figures));
+                all.insert(Item { opcode, variant, ..Item::default() }, of_case(case, figures));
             }
         }
         for record in &self.snippets {
@@ -199,7 +211,7 @@ impl Side {
             };
             let (status, reason) = (result.status, result.reason);
             all.insert(
-                Item { opcode: None, variant: None, snippet: result.name },
+                Item { snippet: result.name, ..Item::default() },
                 Findings {
                     asm: None,
                     status,
@@ -210,6 +222,11 @@ impl Side {
                 },
             );
         }
+        all.extend(
+            self.probed.iter().map(|it| {
+                (Item { probe: Some(it.name.clone()), ..Item::default() }, of_finding(it))
+            }),
+        );
         all
     }
 }
@@ -220,6 +237,27 @@ fn known(
     name: &str,
 ) -> Result<f64, String> {
     value.ok_or_else(|| reasons.get(name).cloned().unwrap_or_default())
+}
+
+fn of_finding(finding: &Finding) -> Findings {
+    let figure = Figure {
+        quantity: Quantity::Finding,
+        pair: None,
+        value: finding.value.ok_or_else(|| finding.reason.clone().unwrap_or_default()),
+        kind: None,
+        chain_cycles: None,
+        estimate: None,
+        range: finding.range(),
+        benchmark: None,
+    };
+    Findings {
+        asm: None,
+        status: Status::Ok,
+        reason: None,
+        figures: vec![figure],
+        warnings: finding.warnings.clone(),
+        benchmark: None,
+    }
 }
 
 fn of_case(case: &Case, found: &Figures) -> Findings {
@@ -265,14 +303,20 @@ fn of_case(case: &Case, found: &Figures) -> Findings {
 
 impl Quantity {
     pub fn name(self) -> &'static str {
-        ["latency", "inverse_throughput", "uops", "cycles", "status"][self as usize]
+        ["latency", "inverse_throughput", "uops", "cycles", "status", "finding"][self as usize]
     }
 }
 
 impl Item {
     /// "ADDXrs (shift 4)", or a snippet's name.
     pub fn label(&self) -> String {
-        let name = self.opcode.as_ref().or(self.snippet.as_ref()).cloned().unwrap_or_default();
+        let name = self
+            .opcode
+            .as_ref()
+            .or(self.snippet.as_ref())
+            .or(self.probe.as_ref())
+            .cloned()
+            .unwrap_or_default();
         self.variant.iter().fold(name, |name, variant| format!("{name} ({variant})"))
     }
 }

@@ -19,6 +19,7 @@ use results::store::Store;
 use types::error::Result;
 use types::identity::Identity;
 use types::pipeline::{Forwarding, Front, Group, Pipeline};
+use types::probe::Probes;
 use types::recipe::FormRecipe;
 use types::record::Record;
 use types::result::{FormResult, Status};
@@ -49,6 +50,7 @@ pub struct Source {
     encodings: HashMap<String, Vec<u8>>,
     pipeline: Option<Pipeline>,
     front: Option<Front>,
+    probes: Probes,
     groups: Vec<Group>,
     /// The index in `groups` of each form and variant, by its label.
     places: HashMap<String, usize>,
@@ -93,6 +95,7 @@ impl Source {
             encodings,
             pipeline,
             front,
+            probes: store.probes()?,
             groups,
             places,
             settings,
@@ -113,6 +116,11 @@ impl Source {
 
     fn group(&self, label: &str) -> Option<&Group> {
         Some(&self.groups[*self.places.get(label)?])
+    }
+
+    /// A finding as a whole number, with where it comes from.
+    fn probed(&self, name: &str) -> Option<(u32, &'static str)> {
+        Some((types::result::whole(self.probes.sure(name)?), "From `probe`."))
     }
 
     fn isa(&self) -> &'static dyn Isa {
@@ -155,7 +163,7 @@ impl Source {
             let reason = format!("{}: {}", figures.status.name(), figures.reason.as_ref()?);
             Some((reason, result.opcode.as_str()))
         });
-        text.listing("Measured, but left out", left_out);
+        text.listing("Timed, but left out", left_out);
         text.listing("Not measured", unmeasured.collect());
     }
 }

@@ -183,6 +183,9 @@ pub fn export(source: &Source) -> Result<Written> {
         "hidden_loads: false\nload_latency: {{{}}}",
         loads.collect::<Vec<_>>().join(", ")
     ));
+    if let Some((entries, _)) = source.probed("window.entries") {
+        text.line(format_args!("ROB_size: {entries}"));
+    }
     text.line(format_args!("p_index_latency: {}", base.map_or(1, |output| output.cycles)));
     text.line("load_throughput: []\nload_throughput_default: []\nstore_throughput: []\nstore_throughput_default: []");
     text.line(format_args!("ports: [{}]\ninstruction_forms:", Vec::from_iter(ports).join(", ")));

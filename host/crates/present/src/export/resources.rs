@@ -179,9 +179,15 @@ impl Source {
         let inferred = found.map(|found| match found {
             (true, _) => (0, "Inferred: the core is in-order."),
             (false, Some(window)) => (window, "Inferred, in instructions."),
-            (false, None) => (ASSUMED_WINDOW, "Assumed: it is out of order; see --window."),
+            (false, None) => {
+                (ASSUMED_WINDOW, "Assumed: it is out of order; see `probe` or --window.")
+            }
         });
-        self.settings.window.map(|window| (window, "From --window.")).or(inferred)
+        self.settings
+            .window
+            .map(|window| (window, "From --window."))
+            .or(self.probed("window.entries"))
+            .or(inferred)
     }
 
     pub(super) fn is_in_order(&self) -> bool {

@@ -252,7 +252,10 @@ impl Verdict<'_> {
                 ("tool", self.names()[1].to_owned()),
                 ("row", text(&it.row)),
             ];
-            of_any_side.into_iter().chain(of_a_table.into_iter().filter(|_| other.is_none()))
+            of_any_side
+                .into_iter()
+                .chain(of_a_table.into_iter().filter(|_| other.is_none()))
+                .chain([("probe", text(&it.item.probe))])
         };
         let header = cells(&Difference::default()).map(|(name, _)| name).collect();
         let rows = self.comparison.differences.iter();

@@ -3,16 +3,21 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use results::analyse::groups;
 use results::analyse::{SnippetResult, members};
+use results::store::Store;
 use serde::Serialize;
+use types::error::Result;
 use types::events;
 use types::identity::Identity;
 use types::pipeline::Pipeline;
 use types::probe::Probes;
+use types::recipe::FormRecipe;
 use types::result::Estimate;
 use types::result::{Figures, FormResult, Kind, Latency, Mode, Status, brief};
 
 use super::{Document, Format, Sheet, full};
+use crate::chosen::Chosen;
 
 pub struct Campaign {
     pub identity: Identity,
@@ -20,6 +25,37 @@ pub struct Campaign {
     pub pipeline: Option<Pipeline>,
     pub snippets: Vec<SnippetResult>,
     pub probes: Probes,
+    /// The user named forms, so a table shows only what concerns those.
+    pub is_narrowed: bool,
+}
+
+/// Chooses the forms to show.
+pub type Admits<'a> = &'a (dyn Fn(&FormResult) -> bool + Sync);
+
+impl Campaign {
+    pub fn read(
+        store: &Store,
+        chosen: &Chosen,
+        admits: Admits,
+        has_workings: bool,
+    ) -> Result<Campaign> {
+        let result = |recipe: Result<FormRecipe>| {
+            if has_workings { store.worked_result(&recipe?) } else { store.result(&recipe?) }
+        };
+        let (mut results, mut pipeline) =
+            (store.all()?.map(result).collect::<Result<Vec<_>>>()?, store.pipeline()?);
+        pipeline.iter_mut().for_each(|pipeline| groups::describe(pipeline, &results));
+        results
+            .retain(|result| chosen.admits(&result.opcode, &result.figures.asm) && admits(result));
+        Ok(Campaign {
+            identity: store.identity.clone(),
+            results,
+            pipeline,
+            snippets: store.snippets()?,
+            probes: store.probes()?,
+            is_narrowed: !chosen.is_all(),
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -41,7 +77,7 @@ pub fn write(
     mode: Option<Mode>,
 ) -> io::Result<()> {
     let document = |campaign| {
-        let Campaign { identity, results, pipeline, snippets, probes }: &Campaign = campaign;
+        let Campaign { identity, results, pipeline, snippets, probes, .. }: &Campaign = campaign;
         let probes = (!probes.is_empty()).then(|| super::probes::Body::of(identity, probes));
         Document::new(Some(identity), Body { results, pipeline, snippets, probes })
     };
@@ -60,7 +96,13 @@ pub fn write(
 }
 
 fn tables(campaign: &Campaign) -> Vec<Sheet> {
-    let Campaign { identity, results, snippets, pipeline, probes } = campaign;
+    let Campaign { identity, results, snippets, pipeline, probes, is_narrowed } = campaign;
+    if *is_narrowed {
+        return [by_form(campaign)]
+            .into_iter()
+            .chain(super::workings::sheets(results, pipeline.as_ref()))
+            .collect();
+    }
     let forms = (!results.is_empty() || (snippets.is_empty() && probes.is_empty()))
         .then(|| by_form(campaign));
     let snippets = snippets.iter().map(|snippet| super::snippets::table(identity, snippet));

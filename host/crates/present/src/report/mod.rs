@@ -8,6 +8,7 @@ mod pipeline;
 pub mod probes;
 mod sheet;
 pub mod snippets;
+mod workings;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 

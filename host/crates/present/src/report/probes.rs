@@ -43,8 +43,9 @@ pub fn figure(finding: &Finding) -> String {
 }
 
 /// What follows a finding's number.
-fn unit(finding: &Finding) -> &str {
+pub(super) fn unit(finding: &Finding) -> &str {
     match finding.unit() {
+        _ if finding.value.is_none() => "",
         "bytes" | "eliminated" => "",
         "nanoseconds" => " ns",
         "bytes_per_cycle" => " B/cycle",

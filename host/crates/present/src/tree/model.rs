@@ -66,6 +66,8 @@ pub struct SchedModel<'a> {
     pub cpu: &'a str,
     pub name: &'a str,
     pub issue_width: u32,
+    /// Of its `SchedMachineModel`.
+    pub place: Option<&'a Place>,
     pub is_in_order: bool,
     pub classes: Vec<Class<'a>>,
     class_of: HashMap<&'a str, usize>,
@@ -82,6 +84,7 @@ impl<'a> SchedModel<'a> {
             tree,
             cpu,
             name,
+            place: header.map(|it| &it.place),
             issue_width: header.map_or(1, |it| it.issue_width.max(1) as u32),
             is_in_order: header.is_some_and(|it| it.micro_op_buffer_size == Some(0)),
             classes: Vec::new(),

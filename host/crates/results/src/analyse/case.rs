@@ -1,24 +1,24 @@
 //! The figures of one case, and how far each can be trusted.
 
+mod latency;
+
 use std::collections::BTreeMap;
 
 use types::events;
 use types::identity::Identity;
 use types::outcome::Outcome;
-use types::recipe::{Case, LatencyRecipe, MEMORY, Microbenchmark, Refusal, Share};
-use types::recipe::{Helper, Part};
-use types::result::Estimate;
+use types::recipe::{Case, Microbenchmark, Refusal};
 use types::result::{Figures, Kind, Latency, Status, rounded};
+use types::working::{Given, Working};
 
-use super::estimate;
 use super::reading::{Observations, Reading};
+use super::term::{Term, Worksheet};
 
 /// Figures within this ratio of each other may be one and the same limit.
 const CLOSE: f64 = 1.04;
-/// How well a helper's share must agree with its own latency, in cycles.
-const SAME_CYCLES: f64 = 0.05;
-/// What LLVM calls the base of an address.
-const BASE: &str = "Rn";
+
+const UNAVOIDABLE: &str = "something else that the code cannot avoid may slow it";
+const CARRIED: &str = "an operand that also depends on itself may be what sets the pace";
 
 pub struct CaseAnalysis<'a> {
     pub case: &'a Case,
@@ -43,13 +43,17 @@ impl CaseAnalysis<'_> {
         for recipe in &self.case.latency {
             let pair =
                 Latency { from: recipe.from.clone(), to: recipe.to.clone(), ..Latency::default() };
-            let latency = self
-                .latency(recipe, figures.inverse_throughput, pair.clone())
-                .unwrap_or_else(|reason| {
+            let mut sheet = Worksheet::default();
+            match self.latency(&mut sheet, recipe, figures.inverse_throughput, pair.clone()) {
+                Ok(latency) => {
+                    figures.workings.insert(pair.label(), sheet.0);
+                    figures.latency.push(latency);
+                }
+                Err(reason) => {
                     figures.reasons.insert(pair.label(), reason);
-                    pair
-                });
-            figures.latency.push(latency);
+                    figures.latency.push(pair);
+                }
+            }
         }
         figures
     }
@@ -96,6 +100,62 @@ impl CaseAnalysis<'_> {
             *value /= f64::from(benchmark.links);
         }
         Ok(reading)
+    }
+
+    /// The same cycles, written down.
+    fn timed(
+        &self,
+        sheet: &mut Worksheet,
+        what: &str,
+        benchmark: &Microbenchmark,
+    ) -> Result<Term, String> {
+        self.read(benchmark)?;
+        let sum = self.observations[&benchmark.experiment].sum(None).expect("it was read");
+        Ok(sheet.count(what, benchmark.experiment, sum / f64::from(benchmark.links)))
+    }
+
+    fn throughput_working(&self, chosen: &Microbenchmark, bound: Option<String>) -> Working {
+        let mut sheet = Worksheet::default();
+        let purposes = [
+            "Cycles for each of many instances",
+            "Cycles for each, with other instructions to break the dependencies between them",
+        ];
+        let mut runs: Vec<_> = purposes.into_iter().zip(&self.case.throughput).collect();
+        runs.sort_by_key(|&(_, run)| run == chosen);
+        let cycles: Vec<_> = runs
+            .into_iter()
+            .filter_map(|(purpose, run)| self.timed(&mut sheet, purpose, run).ok())
+            .collect();
+        if cycles.len() > 1 {
+            sheet.note("The run with breakers counts only if it is clearly the faster.");
+        }
+        cycles
+            .last()
+            .into_iter()
+            .for_each(|cycles| _ = sheet.give("", Given::Figure, cycles.clone()));
+        sheet.note(
+            bound.map_or("Exact: no instance waits for another's result.".to_owned(), |cause| {
+                format!("≤ is an upper bound: {cause}.")
+            }),
+        );
+        sheet.0
+    }
+
+    fn uops_working(&self, plain: &Microbenchmark) -> Option<Working> {
+        let (mut sheet, sum) = (
+            Worksheet::default(),
+            self.observations[&plain.experiment].sum(Some(events::OP_RETIRED))?,
+        );
+        let count = sheet.count(
+            "OP_RETIRED for each instance",
+            plain.experiment,
+            sum / f64::from(plain.links),
+        );
+        sheet.give("", Given::Figure, count);
+        sheet.note(
+            "These are counts of retired micro-ops, not of cycles, from the throughput's run.",
+        );
+        Some(sheet.0)
     }
 
     /// Whether a dependency that the microbenchmark could not break may be what it timed.
@@ -156,127 +216,32 @@ impl CaseAnalysis<'_> {
             }
             figures.events.insert(events::name(event), count.map(rounded));
         }
-        let is_bound = benchmark.helper.is_some()
-            || benchmark.is_bound
-            || self.identity.throttled
-            || self.may_be_carried(benchmark, reading.cycles);
+        let helped = benchmark.helper.as_ref().map(|helper| {
+            format!("each instance needs `{helper}` beside it, which takes time too")
+        });
+        let causes = [
+            (benchmark.is_bound, UNAVOIDABLE),
+            (self.identity.throttled, "the core throttles dense vector work"),
+            (self.may_be_carried(benchmark, reading.cycles), CARRIED),
+        ];
+        let bound = helped.or(first_that_holds(&causes).map(str::to_owned));
+        let is_bound = bound.is_some();
+        figures
+            .workings
+            .insert("inverse_throughput".to_owned(), self.throughput_working(benchmark, bound));
+        figures.workings.extend(
+            plain
+                .and_then(|plain| self.uops_working(plain))
+                .map(|working| ("uops".to_owned(), working)),
+        );
         figures.uops = uops.map(rounded);
         figures.inverse_throughput = Some(rounded(reading.cycles));
         figures.throughput_kind = Some(if is_bound { Kind::UpperBound } else { Kind::Exact });
         figures.throughput_spread = Some(rounded(reading.spread));
         figures.throughput_helper = benchmark.helper.clone();
     }
+}
 
-    fn latency(
-        &self,
-        recipe: &LatencyRecipe,
-        throughput: Option<f64>,
-        pair: Latency,
-    ) -> Result<Latency, String> {
-        let benchmark = recipe.chain.as_ref()?;
-        if recipe.to == MEMORY && self.identity.is_llvm_model() {
-            return Err("LLVM's models see no dependency through memory".to_owned());
-        } else if recipe.is_unknown_to_llvm && self.identity.is_llvm_model() {
-            return Err("LLVM's description of the instruction lacks this dependency".to_owned());
-        }
-        let chain = self.read(benchmark)?;
-        let (cycles, kind) = match &recipe.share {
-            Some(share) => self.without_helper(chain.cycles, share)?,
-            None if benchmark.helper.is_some() => (chain.cycles, Kind::RoundTrip),
-            None => (chain.cycles, Kind::Exact),
-        };
-        // No result arrives in under a cycle, so a chain that takes one was not held back.
-        let is_one_cycle = (chain.cycles - 1.0).abs() < CLOSE - 1.0;
-        let crowd = self.observations[&benchmark.experiment].expected.retired.unwrap_or(0) as f64
-            / f64::from(benchmark.links);
-        let may_wait_to_issue = throughput
-            .is_some_and(|throughput| throughput * CLOSE >= chain.cycles)
-            || (benchmark.has_breakers && crowd * CLOSE >= chain.cycles);
-        let may_be_held = benchmark.is_bound
-            || (!is_one_cycle
-                && (may_wait_to_issue || self.may_be_carried(benchmark, chain.cycles)));
-        let kind = if kind == Kind::Exact && may_be_held { Kind::UpperBound } else { kind };
-        // No part of a trip through memory is the store's alone.
-        let estimate = (kind != Kind::Exact && recipe.to != MEMORY).then(|| {
-            let (helpers, untimed) = self.helpers(recipe, benchmark);
-            let found = estimate::remainder(chain.cycles, &helpers, untimed, may_be_held);
-            // A base is updated by an addition beside the access, so a chain that waited for the
-            // accesses says nothing of it.
-            let is_base =
-                recipe.to == BASE && ["!", "], "].iter().any(|it| self.case.asm.contains(it));
-            if is_base && may_be_held {
-                Estimate { cycles: found.cycles.min(1.0), ..found }
-            } else {
-                found
-            }
-        });
-        Ok(Latency {
-            cycles: Some(rounded(cycles)),
-            kind: Some(kind),
-            estimate,
-            spread: Some(rounded(chain.spread)),
-            helper: benchmark.helper.clone(),
-            chain_cycles: benchmark.helper.as_ref().map(|_| rounded(chain.cycles)),
-            ..pair
-        })
-    }
-
-    /// The parts that the helpers take of `chain`, and how many helpers have no figure.
-    fn helpers(&self, recipe: &LatencyRecipe, chain: &Microbenchmark) -> (Vec<Estimate>, usize) {
-        if let Some(share) = &recipe.share
-            && let Ok(alone) = self.read(&share.alone)
-        {
-            let added = share.calibration.as_ref().and_then(|like| self.added(like));
-            let cycles = added.unwrap_or(alone.cycles).max(0.0);
-            let high = if added.is_some() { cycles.max(alone.cycles) } else { f64::INFINITY };
-            return (vec![Estimate { cycles, low: cycles.min(alone.cycles), high }], 0);
-        }
-        let timed: Vec<_> = recipe.helpers.iter().filter_map(|helper| self.part(helper)).collect();
-        let lines = chain.helper.iter().flat_map(|helper| helper.split("; "));
-        let links = lines.filter(|line| *line != "nop" && !line.starts_with("it "));
-        let untimed = links.count().saturating_sub(timed.len());
-        (timed, untimed)
-    }
-
-    fn part(&self, helper: &Helper) -> Option<Estimate> {
-        let cycles = |benchmark| Some(self.read(benchmark).ok()?.cycles);
-        let (trip, part) = match helper {
-            Helper::Calibrated(like) => return self.added(like).map(estimate::adding),
-            Helper::Crossing { trip, part } => (cycles(trip)?, part),
-        };
-        Some(match part {
-            Part::Selection(own) => estimate::part_of(trip, cycles(own)?),
-            Part::BesideSelection(back) => estimate::part_of(trip, trip - cycles(back)?),
-            Part::LargerHalf => estimate::half_of(trip, true),
-            Part::SmallerHalf => estimate::half_of(trip, false),
-        })
-    }
-
-    fn added(&self, [bare, helped]: &[Microbenchmark; 2]) -> Option<f64> {
-        Some(self.read(helped).ok()?.cycles - self.read(bare).ok()?.cycles)
-    }
-
-    /// Takes the helper off a chain. That is exact only if it adds just its own latency to a like one.
-    fn without_helper(&self, chain: f64, share: &Share) -> Result<(f64, Kind), String> {
-        let alone = self.read(&share.alone)?.cycles;
-        if share.may_be_free {
-            return Ok((
-                if chain - alone < SAME_CYCLES { 0.0 } else { chain - alone },
-                Kind::Exact,
-            ));
-        }
-        let added = share.calibration.as_ref().and_then(|like| self.added(like));
-        Ok(match added {
-            Some(added) if (added - alone).abs() < SAME_CYCLES && chain - alone > SAME_CYCLES => {
-                (chain - alone, Kind::Exact)
-            }
-            _ => {
-                let least_share = added.map_or(alone, |added| added.clamp(0.0, alone));
-                (
-                    if chain - least_share > SAME_CYCLES { chain - least_share } else { chain },
-                    Kind::UpperBound,
-                )
-            }
-        })
-    }
+fn first_that_holds<'a>(causes: &[(bool, &'a str)]) -> Option<&'a str> {
+    causes.iter().find(|(holds, _)| *holds).map(|(_, cause)| *cause)
 }

@@ -2,48 +2,89 @@
 //!
 //! A helper gets the same part in every chain that has it, so all the timed cycles add up.
 
-use types::result::{Estimate, rounded};
+use types::result::Estimate;
+use types::working::Given;
+
+use super::term::{Term, Worksheet};
 
 /// No result arrives sooner, unless the chain is too quick for each link to take this long.
 const LEAST_CYCLES: f64 = 1.0;
 
+/// A helper's likeliest part of a chain, between the least and the most.
+#[derive(Clone)]
+pub struct Portion {
+    pub cycles: Term,
+    pub low: Term,
+    pub high: Term,
+}
+
 /// One direction, taken to be `cycles`, of a round trip that leaves the other a cycle at least.
-pub fn part_of(trip: f64, cycles: f64) -> Estimate {
-    let low = LEAST_CYCLES.min(trip / 2.0);
-    Estimate { cycles: cycles.clamp(low, trip - low), low, high: trip - low }
+pub fn part_of(trip: Term, cycles: Term) -> Portion {
+    let low = Term::from(LEAST_CYCLES).at_most(trip.clone() / 2.0);
+    let high = trip - &low;
+    Portion { cycles: cycles.at_least(&low).at_most(&high), low, high }
 }
 
 /// The larger or smaller half of a round trip, which differ if its cycles are odd.
-pub fn half_of(trip: f64, is_larger: bool) -> Estimate {
-    let larger = (trip.round() / 2.0).ceil();
-    part_of(trip, if is_larger { larger } else { trip - larger })
+pub fn half_of(trip: Term, is_larger: bool) -> Portion {
+    let larger = (trip.clone().round() / 2.0).ceil();
+    part_of(trip.clone(), if is_larger { larger } else { trip - larger })
 }
 
 /// A helper that adds `cycles` to a like chain. What follows it there may be slow to take its result.
-pub fn adding(cycles: f64) -> Estimate {
-    let cycles = cycles.max(0.0);
-    Estimate { cycles, low: cycles.min(LEAST_CYCLES), high: cycles }
+pub fn adding(cycles: Term) -> Portion {
+    let cycles = cycles.at_least(0.0);
+    Portion { low: Term::from(LEAST_CYCLES).at_most(&cycles), high: cycles.clone(), cycles }
 }
 
 /// What is left of `chain` for the form, which shares it equally with the `untimed` helpers.
 /// A chain that something else may have held back gives no lower limit.
-pub fn remainder(chain: f64, helpers: &[Estimate], untimed: usize, is_held: bool) -> Estimate {
-    let without =
-        |part: fn(&Estimate) -> f64| (chain - helpers.iter().map(part).sum::<f64>()).max(0.0);
-    let cycles = without(|helper| helper.cycles) / (1 + untimed) as f64;
-    let high = (without(|helper| helper.low) - LEAST_CYCLES * untimed as f64).max(cycles);
-    let least = cycles.round().min(LEAST_CYCLES);
+pub fn remainder(
+    sheet: &mut Worksheet,
+    chain: &Term,
+    helpers: &[Portion],
+    untimed: usize,
+    is_held: bool,
+) -> Estimate {
+    let without = |part: fn(&Portion) -> &Term| {
+        helpers.iter().map(part).fold(chain.clone(), |rest, part| rest - part).at_least(0.0)
+    };
+    let likeliest = without(|helper| &helper.cycles) / (1 + untimed) as f64;
+    let own = Term::from(likeliest.value);
+    let cycles = sheet.give("The form's own part, most likely", Given::Estimate, likeliest);
+    let least = Term::from(LEAST_CYCLES).at_most(own.clone().round());
     let low = match (is_held, untimed) {
-        (true, _) => 0.0,
-        (false, 0) => without(|helper| helper.high).max(least),
+        (true, _) => Term::from(0.0),
+        (false, 0) => without(|helper| &helper.high).at_least(least),
         (false, _) => least,
     };
-    Estimate { cycles: rounded(cycles), low: rounded(low.min(cycles)), high: rounded(high) }
+    let high = (0..untimed).fold(without(|helper| &helper.low), |rest, _| rest - LEAST_CYCLES);
+    Estimate {
+        cycles,
+        low: sheet.give(
+            "At least, with the helpers as slow as they can be",
+            Given::Low,
+            low.at_most(&own),
+        ),
+        high: sheet.give(
+            "At most, with the helpers as quick as they can be",
+            Given::High,
+            high.at_least(&own),
+        ),
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Estimate, Portion, Worksheet};
+
+    fn remainder(chain: f64, helpers: &[Portion], untimed: usize, is_held: bool) -> Estimate {
+        super::remainder(&mut Worksheet::default(), &chain.into(), helpers, untimed, is_held)
+    }
+
+    fn half_of(trip: f64, is_larger: bool) -> Portion {
+        super::half_of(trip.into(), is_larger)
+    }
 
     fn parts(estimate: Estimate) -> [f64; 3] {
         [estimate.low, estimate.cycles, estimate.high]
@@ -59,7 +100,7 @@ mod tests {
         assert_eq!(parts(remainder(8.0, &[half_of(5.0, false)], 0, false)), [4.0, 6.0, 7.0]);
         assert_eq!(parts(remainder(8.0, &[half_of(5.0, false)], 0, true)), [0.0, 6.0, 7.0]);
         assert_eq!(
-            parts(remainder(9.0, &[half_of(6.0, false), adding(3.0)], 0, false)),
+            parts(remainder(9.0, &[half_of(6.0, false), super::adding(3.0.into())], 0, false)),
             [1.0, 3.0, 7.0]
         );
         assert_eq!(parts(remainder(10.0, &[], 1, false)), [1.0, 5.0, 9.0]);
@@ -73,7 +114,8 @@ mod tests {
             let found = remainder(form + there, &[half_of(there + back, random.bool())], 0, false);
             assert!(found.low <= form && form <= found.high, "{form} {there} {back}: {found:?}");
             assert!(found.low <= found.cycles && found.cycles <= found.high);
-            let halves = [true, false].map(|is_larger| half_of(there + back, is_larger).cycles);
+            let halves =
+                [true, false].map(|is_larger| half_of(there + back, is_larger).cycles.value);
             assert_eq!(halves[0] + halves[1], there + back);
         }
     }

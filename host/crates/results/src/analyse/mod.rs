@@ -3,18 +3,23 @@
 mod case;
 pub mod cost;
 mod estimate;
+pub mod groups;
 pub mod members;
+pub mod mixes;
 mod reading;
 mod snippet;
 pub mod staircase;
 pub mod steps;
+mod term;
 
+use self::term::{Term, Worksheet};
 use types::experiment::InstructionSet;
 use types::identity::Identity;
 use types::recipe::POINTER_RING;
 use types::recipe::{Case, FormRecipe};
 use types::result::Latency;
 use types::result::{Figures, FormResult, Kind, Status, Variant};
+use types::working::Given;
 
 use self::case::CaseAnalysis;
 pub use self::reading::{CROWDED, Observation, Observations, Reading, Worth, is_same_clock};
@@ -27,6 +32,18 @@ const NOTICEABLE_CYCLES: f64 = 0.02;
 
 /// `observations` must hold every experiment that `recipe` names.
 pub fn form(recipe: &FormRecipe, observations: &Observations, identity: &Identity) -> FormResult {
+    let mut result = worked_form(recipe, observations, identity);
+    result.figures.workings.clear();
+    result.variants.iter_mut().for_each(|variant| variant.figures.workings.clear());
+    result
+}
+
+/// The same, with how each figure was found.
+pub fn worked_form(
+    recipe: &FormRecipe,
+    observations: &Observations,
+    identity: &Identity,
+) -> FormResult {
     let mut cases = recipe
         .cases
         .iter()
@@ -69,6 +86,12 @@ fn discount_prediction(main: &mut Figures, ring: &Figures) {
         };
         if let Some(varied) = varied.filter(is_slower) {
             *own = varied.clone();
+            let mut working = ring.workings[&own.label()].clone();
+            working.notes.push(
+                "This is the pointer ring's chain, since the core predicts a pointer to itself."
+                    .to_owned(),
+            );
+            main.workings.insert(own.label(), working);
             main.warnings.push("the core predicts what a load gives, so this latency is the pointer ring's; those of other loads may be too low".to_owned());
         }
     }
@@ -91,7 +114,7 @@ fn add_ranges(main: &mut Figures, valued: &[&Figures], is_like_main: bool) -> Op
         return None;
     }
     let mut is_wide = false;
-    let mut range = |own: Option<f64>, others: Vec<(Option<f64>, Option<Kind>)>| {
+    let mut range = |label: &str, own: Option<f64>, others: Vec<(Option<f64>, Option<Kind>)>| {
         let span = |all: &[f64]| {
             Some([all.iter().copied().reduce(f64::min)?, all.iter().copied().reduce(f64::max)?])
         };
@@ -104,17 +127,29 @@ fn add_ranges(main: &mut Figures, valued: &[&Figures], is_like_main: bool) -> Op
         let differ = most > least * NOTICEABLE_RATIO && most - least > NOTICEABLE_CYCLES;
         is_wide |= differ;
         // Equal bounds are no range: they may be nothing but the helpers' time.
-        span(&with_own).filter(|_| !varied.is_empty() && (are_exact || differ))
+        (!varied.is_empty() && (are_exact || differ)).then_some(())?;
+        let mut sheet = Worksheet(main.workings.remove(label).unwrap_or_default());
+        let [least, most] = Term::ends(&with_own);
+        let range = [
+            sheet.give("The least over the variants of other operand values", Given::Least, least),
+            sheet.give("The most over them", Given::Most, most),
+        ];
+        main.workings.insert(label.to_owned(), sheet.0);
+        Some(range)
     };
     let throughputs = valued.iter().map(|other| (other.inverse_throughput, other.throughput_kind));
-    main.throughput_range = range(main.inverse_throughput, throughputs.collect());
+    main.throughput_range =
+        range("inverse_throughput", main.inverse_throughput, throughputs.collect());
     for latency in &mut main.latency {
         let same_pair = valued
             .iter()
             .flat_map(|other| &other.latency)
             .filter(|other| other.label() == latency.label());
-        latency.range =
-            range(latency.cycles, same_pair.map(|other| (other.cycles, other.kind)).collect());
+        latency.range = range(
+            &latency.label(),
+            latency.cycles,
+            same_pair.map(|other| (other.cycles, other.kind)).collect(),
+        );
     }
     Some(is_wide)
 }

@@ -5,9 +5,12 @@ use std::collections::HashMap;
 use types::events;
 use types::experiment::Experiment;
 use types::key::Key;
+use types::outcome::Sample;
 use types::outcome::{Counts, Outcome};
 use types::timing::Timing;
 use types::trial::Expected;
+
+use super::term::Term;
 
 /// The error that a figure may have without a warning.
 const TOLERANCE: f64 = 0.01;
@@ -102,6 +105,19 @@ impl Observation {
         let modelled =
             if let Outcome::Counted(counts) = &self.outcome { counts.passes } else { None };
         modelled.unwrap_or(self.experiment.extra_copies())
+    }
+
+    /// The sum that gives the cycles of one pass, or its count of `event`.
+    pub(super) fn sum(&self, event: Option<u16>) -> Option<Term> {
+        let Outcome::Counted(counts) = &self.outcome else { return None };
+        let count = |sample: &Sample| match event {
+            Some(event) => {
+                *sample.events.get(self.experiment.events.iter().position(|&it| it == event)?)?
+            }
+            None => Some(sample.cycles),
+        };
+        let [shorter, longer] = &counts.samples;
+        Some((Term::from(count(longer)? as f64) - count(shorter)? as f64) / self.passes() as f64)
     }
 
     /// The figures, or why there are none.

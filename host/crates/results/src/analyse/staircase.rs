@@ -13,6 +13,10 @@ const GRID: f64 = 1.02;
 const SWEEPS: usize = 4;
 /// A knee is in range if it adds less than this many variances to the error. Three sigma is nine.
 const VARIANCES: f64 = 10.0;
+/// A point within this ratio of a size speaks for it.
+const NEAR: f64 = 1.07;
+/// Noise may take a cost down to this share of an earlier one.
+const MOST_FALL: f64 = 0.96;
 const FEWEST_POINTS: usize = 4;
 
 /// The order in which a probe visits its entries, which decides how fast it starts to miss.
@@ -178,6 +182,14 @@ fn hull(values: impl Iterator<Item = f64>, start: f64) -> [f64; 2] {
     values.fold([start; 2], |[low, high], value| [low.min(value), high.max(value)])
 }
 
+/// No core follows a ramp exactly, so where no point lies near a range's end, the next one bounds it.
+fn between_points([low, high]: [f64; 2], points: &[(f64, f64)]) -> [f64; 2] {
+    let sizes = || points.iter().map(|&(x, _)| x);
+    let below = sizes().rfind(|&x| x <= low * NEAR).unwrap_or(low);
+    let above = sizes().find(|&x| x >= high / NEAR).unwrap_or(high);
+    [low.min(below), high.max(above / NEAR)]
+}
+
 /// A running median of three removes a lone spike, and leaves a rising curve as it is.
 fn despiked(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     let mut smooth = points.to_vec();
@@ -186,6 +198,16 @@ fn despiked(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
         point.1 = point.1.clamp(before.min(after), before.max(after));
     }
     smooth[0].1 = smooth[0].1.min(smooth[1].1);
+    // The last point has no neighbour to vouch for it, so it may only go on with a rise that has begun.
+    if let [.., (_, earlier), (_, before), (_, last)] = &mut smooth[..] {
+        *last = last.min(*before * (*before / *earlier).max(1.0).powi(4) * 1.05);
+    }
+    // A prefetcher that wakes makes a cost fall again, which says nothing of any size.
+    let mut highest = 0.0f64;
+    for (_, cost) in &mut smooth {
+        highest = highest.max(*cost);
+        *cost = cost.max(MOST_FALL * highest);
+    }
     smooth
 }
 
@@ -225,7 +247,10 @@ impl Staircase {
             let mut near = problem.scan(&without(&chosen, place));
             near.retain(|trial| trial.error <= error + VARIANCES * variance);
             let ((knee, shape), rise) = (problem.candidates[index], heights[place + 1]);
-            let knees = hull(near.iter().map(|trial| problem.candidates[trial.index].0), knee);
+            let knees = between_points(
+                hull(near.iter().map(|trial| problem.candidates[trial.index].0), knee),
+                points,
+            );
             Ramp {
                 knee,
                 knees,

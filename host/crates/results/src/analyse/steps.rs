@@ -1,6 +1,6 @@
 //! From a fitted curve to the steps that are large enough to be a cache, a buffer or a stack.
 
-use super::staircase::{Ramp, Staircase};
+use super::staircase::{Order, Ramp, Staircase};
 
 /// Ramps whose knees are closer than this are one soft step.
 const SAME_STEP: f64 = 2.3;
@@ -12,6 +12,12 @@ const MARGINS: [f64; 2] = [0.98, 1.03];
 const NEXT_CACHE: f64 = 1.7;
 /// A level's cost is never known better than this.
 const LEVEL_MARGIN: f64 = 0.03;
+/// At a cache's own size, scattered pages make fewer visits than this miss: random ones, then cyclic.
+const SURE_SHARES: [f64; 2] = [0.38, 0.7];
+/// A range this narrow shows that no scattering has blurred the step.
+const SHARP: f64 = 1.2;
+/// A curve that rises by more between two steps may hide a cache there.
+const MOST_CREEP: f64 = 1.25;
 /// A size whose range is wider than this is not to be relied on.
 const VAGUE: f64 = 2.5;
 
@@ -29,8 +35,10 @@ pub struct Step {
     pub below: f64,
     /// The cost once nothing fits.
     pub above: Estimate,
-    /// Where half of the rise is reached.
-    pub halfway: f64,
+    /// Where random visits, and where cyclic ones, miss so often that the size must have been passed.
+    pub surely_past: [f64; 2],
+    /// The cost just before it, over what the steps so far account for.
+    pub creep: f64,
 }
 
 impl Estimate {
@@ -78,30 +86,33 @@ impl Estimate {
 impl Staircase {
     /// `matters` is given the cost below a step, and the cost that the curve reached above it.
     pub fn steps(&self, matters: impl Fn(f64, f64) -> bool) -> Vec<Step> {
-        let mut below = self.base;
+        let (mut below, mut accounted) = (self.base, Vec::<Ramp>::new());
+        let cost = |ramps: &[Ramp], x: f64| ramps.iter().map(|ramp| ramp.at(x)).sum::<f64>();
         let step = |ramps: &[Ramp]| {
-            let sum = |part: &dyn Fn(&Ramp) -> f64| ramps.iter().map(part).sum::<f64>();
-            let (start, rise, reached) = (below, sum(&|it| it.rise), sum(&|it| it.at(self.end)));
+            let sum = |part: fn(&Ramp) -> f64| ramps.iter().map(part).sum::<f64>();
+            let (start, rise, reached) = (below, sum(|it| it.rise), cost(ramps, self.end));
             below += rise;
+            matters(start, start + reached).then_some(())?;
             let main: Vec<_> =
                 ramps.iter().filter(|ramp| ramp.at(self.end) >= LEAST_SHARE * reached).collect();
             let (first, last) = (main.first()?, main.last()?);
-            let mut onwards = std::iter::successors(Some(first.knee), |x| Some(x * 1.02));
-            matters(start, start + reached).then(|| Step {
-                size: Estimate {
-                    value: first.knee,
-                    low: MARGINS[0] * first.knees[0],
-                    high: MARGINS[1] * last.knees[1],
-                },
+            let low = MARGINS[0] * first.knees[0];
+            let creep = (self.base + cost(&self.ramps, low)) / (self.base + cost(&accounted, low));
+            accounted.extend_from_slice(ramps);
+            let reaching = |share: f64| {
+                let mut onwards = std::iter::successors(Some(first.knee), |x| Some(x * 1.02));
+                onwards.find(|&x| cost(ramps, x) >= share * rise).expect("a ramp nears its rise")
+            };
+            Some(Step {
+                size: Estimate { value: first.knee, low, high: MARGINS[1] * last.knees[1] },
                 below: start,
                 above: Estimate {
                     value: start + rise,
-                    low: (1.0 - LEVEL_MARGIN) * (start + sum(&|it| it.rises[0])),
-                    high: (1.0 + LEVEL_MARGIN) * (start + sum(&|it| it.rises[1])),
+                    low: (1.0 - LEVEL_MARGIN) * (start + sum(|it| it.rises[0])),
+                    high: (1.0 + LEVEL_MARGIN) * (start + sum(|it| it.rises[1])),
                 },
-                halfway: onwards
-                    .find(|&x| sum(&|it| it.at(x)) >= rise / 2.0)
-                    .expect("a ramp nears its rise"),
+                surely_past: SURE_SHARES.map(reaching),
+                creep,
             })
         };
         self.ramps.chunk_by(|a, b| b.knee < SAME_STEP * a.knee).filter_map(step).collect()
@@ -113,23 +124,28 @@ impl Staircase {
     }
 }
 
-/// The size of each cache, and a doubt about it. `is_shared` if an operating system placed the pages,
-/// and runs other work.
-pub fn cache_sizes(steps: &[Step], is_shared: bool) -> Vec<(Estimate, Option<&'static str>)> {
-    let mut nearer = 0.0;
+/// The size of each cache, and a doubt about it. `shared` is the order of the visits, if an operating
+/// system placed the pages and runs other work.
+pub fn cache_sizes(steps: &[Step], shared: Option<Order>) -> Vec<(Estimate, Option<&'static str>)> {
+    let (mut nearer, mut has_crept) = (0.0, false);
     let size = |(index, step): (usize, &Step)| {
-        let mut size = step.size;
         // A cache that holds only what the one before it has dropped seems as large as both.
-        size.low = (size.low - nearer).max(size.low / 2.0);
-        if is_shared && index > 0 {
-            // Scattered pages fill some sets before others, so misses start early.
-            size.high = size.high.max(step.halfway);
+        let sharp =
+            Estimate { low: (step.size.low - nearer).max(step.size.low / 2.0), ..step.size };
+        // Scattered pages fill some sets before others, so misses start early.
+        let high =
+            shared.map_or(sharp.high, |order| sharp.high.max(step.surely_past[order as usize]));
+        let mut size = Estimate { high, ..sharp }.roundest();
+        if index == 0 && sharp.high < SHARP * sharp.low {
+            size.value = sharp.roundest().value;
         }
-        let size = size.roundest();
-        nearer = size.value;
+        (nearer, has_crept) = (size.value, has_crept || step.creep > MOST_CREEP);
         let doubt = match () {
             _ if size.is_vague() => Some("its step is too soft to place"),
-            _ if is_shared && index > 1 => Some("other cores may be using part of it"),
+            _ if has_crept => {
+                Some("the curve rises before it, so a nearer cache may have gone unseen")
+            }
+            _ if shared.is_some() && index > 1 => Some("other cores may be using part of it"),
             _ => None,
         };
         (size, doubt)
@@ -139,7 +155,7 @@ pub fn cache_sizes(steps: &[Step], is_shared: bool) -> Vec<(Estimate, Option<&'s
 
 #[cfg(test)]
 mod tests {
-    use super::super::staircase::Order;
+
     use super::*;
 
     #[test]
@@ -190,7 +206,8 @@ mod tests {
             let footprints = std::iter::successors(Some(numbers(first)[0]), |kib| Some(2.0 * kib));
             let points: Vec<_> = footprints.zip(numbers(times)).collect();
             let order = if program == "ramlat" { Order::Cyclic } else { Order::Random };
-            let read = cache_sizes(&Staircase::fit(&points, order, 0.01).cache_steps(), true);
+            let read =
+                cache_sizes(&Staircase::fit(&points, order, 0.01).cache_steps(), Some(order));
             let sizes = numbers(sizes);
             println!("{chip} {core} {program}, documented {sizes:?}:");
             for (level, (size, doubt)) in read.iter().enumerate() {

@@ -222,6 +222,11 @@ impl Store {
         Ok(analyse::form(recipe, &self.observations(recipe)?, &self.identity))
     }
 
+    /// The same, with how each figure was found.
+    pub fn worked_result(&self, recipe: &FormRecipe) -> Result<FormResult> {
+        Ok(analyse::worked_form(recipe, &self.observations(recipe)?, &self.identity))
+    }
+
     pub fn snippets(&self) -> Result<Vec<SnippetResult>> {
         let result = |record: Result<SnippetRecord>| {
             let record = record?;

@@ -37,7 +37,7 @@ pub fn deliveries(
         let (places, plans): (Vec<_>, Vec<_>) = plans.unzip();
         for (place, delay) in places.into_iter().zip(delays(runner, plans.into_iter())?) {
             if let Some((cycles, delay)) = delay.and_then(Delay::whole).zip(delay) {
-                timed.entry(place).or_default().push((reference, cycles, delay.experiment));
+                timed.entry(place).or_default().push((reference, cycles, delay));
             }
         }
     }
@@ -62,10 +62,11 @@ pub fn deliveries(
 
     for ((index, output), all) in timed {
         let kin = &mut kins[index];
-        let delivery = |&(reference, cycles, experiment): &(&Reference, u32, _)| Delivery {
+        let delivery = |&(reference, cycles, delay): &(&Reference, u32, Delay)| Delivery {
             consumer: reference.kind,
             cycles: cycles.into(),
-            experiment,
+            experiment: delay.experiment,
+            baseline: Some(delay.baseline),
         };
         kin.found.results.push(Ready {
             output: kin.leader.operands()[output].name.clone(),

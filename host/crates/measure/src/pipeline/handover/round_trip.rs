@@ -64,6 +64,7 @@ pub fn deliveries(
                 consumer: reference.kind,
                 cycles: rounded(timed.cycles - alone.cycles),
                 experiment: timed.experiment,
+                baseline: Some(alone.experiment),
             }));
         }
     }

@@ -58,7 +58,7 @@ pub fn compare(
     for row in rows {
         let found = row.reading.as_ref().map_err(|reason| *reason).and_then(|reading| {
             let (opcode, variant) = (Some(reading.opcode.clone()), reading.variant.clone());
-            let item = Item { opcode, variant, snippet: None };
+            let item = Item { opcode, variant, ..Item::default() };
             withheld.extend(reading.withheld.map(|reason| (item.clone(), reason)));
             Ok((pair_row(row, reading, own.get(&item).ok_or(NOT_IN_CAMPAIGN)?)?, item))
         });

@@ -22,7 +22,10 @@ impl Model<'_> {
                 "the campaign does not say whether the core is in-order: {advice}"
             ))
         })?;
-        let penalty = source.settings.mispredict_penalty;
+        let given =
+            source.settings.mispredict_penalty.map(|cycles| (cycles, "From --mispredict-penalty."));
+        let penalty = given.or(source.probed("mispredict.cycles"));
+        let load = source.probed("l1d.cycles").or(self.load_latency());
         let fields = [
             (
                 "IssueWidth",
@@ -31,16 +34,13 @@ impl Model<'_> {
                 }),
             ),
             ("MicroOpBufferSize", window),
-            (
-                "LoadLatency",
-                self.load_latency().unwrap_or((DEFAULT_LOAD_LATENCY, "Assumed: LLVM's default.")),
-            ),
+            ("LoadLatency", load.unwrap_or((DEFAULT_LOAD_LATENCY, "Assumed: LLVM's default."))),
             (
                 "MispredictPenalty",
-                penalty.map_or(
-                    (DEFAULT_MISPREDICT_PENALTY, "Assumed: see --mispredict-penalty."),
-                    |cycles| (cycles, "From --mispredict-penalty."),
-                ),
+                penalty.unwrap_or((
+                    DEFAULT_MISPREDICT_PENALTY,
+                    "Assumed: see `probe` or --mispredict-penalty.",
+                )),
             ),
             ("CompleteModel", (0, "What was not measured is listed last.")),
         ];
@@ -51,6 +51,21 @@ impl Model<'_> {
         }
         text.line("}");
         Ok(())
+    }
+
+    /// `llvm-mca` takes the size of each queue from the buffer of a resource that nothing else uses.
+    pub fn queues(&self, text: &mut Text) {
+        for (class, name) in
+            [("LoadQueue", "load_queue.entries"), ("StoreQueue", "store_queue.entries")]
+        {
+            let Some((entries, origin)) = self.source.probed(name) else { continue };
+            let resource = format!("{}{class}", self.prefix);
+            text.blank();
+            text.line(format_args!(
+                "def {resource} : ProcResource<1> {{ let BufferSize = {entries}; }} // {origin}"
+            ));
+            text.line(format_args!("def : {class}<{resource}>;"));
+        }
     }
 
     fn load_latency(&self) -> Option<(u32, &'static str)> {

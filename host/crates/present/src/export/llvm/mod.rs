@@ -77,6 +77,7 @@ pub fn export(source: &Source, tree: Option<&Tree>) -> Result<Written> {
     text.blank();
     text.line(format_args!("let SchedModel = {}Model in {{", model.prefix));
     model.resources(&mut text);
+    model.queues(&mut text);
     model.writes(&mut text);
     let reads = model.reads(&mut text);
     model.generic_classes(&mut text);

@@ -56,6 +56,7 @@ pub fn update(
     model: &SchedModel,
     plan: &Plan,
     new_units: &[String],
+    has_new_header: bool,
     files: &mut Files,
 ) -> Result<Tests> {
     let decoder = Decoder::new(source)?;
@@ -90,7 +91,9 @@ pub fn update(
         let instructions =
             text.and_then(|text| decoder.tools[0].parse(&text, "a test")).unwrap_or_default();
         let shows_new_units = !new_units.is_empty() && file.text.contains("Resources:");
-        if !shows_new_units
+        let simulates = runs.iter().any(|run| !run.contains("-instruction-tables"));
+        let is_touched = shows_new_units || (has_new_header && simulates);
+        if !is_touched
             && !instructions.is_empty()
             && !instructions.iter().any(|it| arm(it).is_some_and(|arm| arm.before != arm.after))
         {

@@ -30,6 +30,7 @@ pub fn write(
     source: &Source,
     model: &SchedModel,
     plan: &Plan,
+    header: &[String],
     new_units: &[String],
     tests: &Tests,
 ) -> String {
@@ -37,6 +38,7 @@ pub fn write(
     let count = plan.arms.len();
     let what = match plan.arms.keys().next().filter(|_| count == 1) {
         Some(only) => only.clone(),
+        None if count == 0 => "the core".to_owned(),
         None => format!("{count} instructions"),
     };
     let mut parts =
@@ -50,6 +52,10 @@ pub fn write(
     if model.cpu != measured && !model.sharers().contains(&measured.as_str()) {
         parts.push(plain(format!("LLVM does not time {measured} with this model.")));
     }
+    parts.extend(
+        (!header.is_empty())
+            .then(|| header.iter().map(|change| paragraph(change, "- ", "  ")).collect()),
+    );
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for (label, changes) in plan.changes.values().flatten() {
         alike.entry(changes).or_default().push(label.as_str());

@@ -3,6 +3,7 @@
 mod adjust;
 mod edit;
 mod files;
+mod header;
 mod mca_checks;
 mod message;
 mod naming;
@@ -35,7 +36,8 @@ pub fn export(store: &Store, source: &Source, tree: &Tree, base: &str) -> Result
         let reason = "Its InstRW is made by a loop or a class";
         plan.left.extend(source.result(&opcode).map(|it| (reason.to_owned(), it.opcode.as_str())));
     }
-    if plan.arms.is_empty() {
+    let header = header::update(source, &model, &mut files)?;
+    if plan.arms.is_empty() && header.is_empty() {
         let summary = match plan.left.is_empty() {
             true => format!("empty, since {} has the campaign's figures", model.name),
             false => format!("empty, since nothing that can be patched in {} differs", model.name),
@@ -47,7 +49,8 @@ pub fn export(store: &Store, source: &Source, tree: &Tree, base: &str) -> Result
     }
     plan.find_orphans(&model);
     let new_units = Editor::new(&model, &style, &mut files).apply(&plan, &old_resources)?;
-    let tests = mca_checks::update(source, &model, &plan, &new_units, &mut files)?;
+    let tests =
+        mca_checks::update(source, &model, &plan, &new_units, !header.is_empty(), &mut files)?;
     let summary = format!(
         "{} opcodes of {} changed, and {} tests updated",
         plan.arms.len(),
@@ -55,7 +58,7 @@ pub fn export(store: &Store, source: &Source, tree: &Tree, base: &str) -> Result
         tests.updated.len()
     );
     Ok(Patch {
-        message: message::write(source, &model, &plan, &new_units, &tests),
+        message: message::write(source, &model, &plan, &header, &new_units, &tests),
         diff: Written { text: files.diff(&tree.folder), summary },
     })
 }

@@ -1,5 +1,7 @@
 // Building blocks of the page. Strings only ever become text nodes.
-/* exported byId, fill, make, link, grid, heat, figure, latencyCell, timingBadge, experimentBlock, warningList */
+/* exported byId, fill, make, link, formLink, grid, framed, topic, heat, brief, coreTitle, timingBadge, warningList */
+
+const MARKS = { "≤": "an upper bound", "≈": "an estimate, with its range", "↻": "a round trip through memory", "?": "not known" };
 
 /** @param {string} id */
 function byId(id) {
@@ -22,16 +24,25 @@ function fill(parent, ...children) {
  */
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  fill(element, ...children);
+  if (children.length > 0) {
+    fill(element, ...children);
+  }
   return element;
 }
 
 /**
  * @param {string} text
  * @param {() => void} [onclick] left out where a parent takes the click
+ * @param {string} [name] by which it gets the focus back when it has been drawn anew
  */
-function link(text, onclick) {
-  return make("button", { type: "button", className: "link", onclick }, text);
+function link(text, onclick, name = "") {
+  return make("button", { type: "button", className: "link", name, onclick }, text);
+}
+
+/** @param {string} label an opcode, or a variant as in `ADDXrs (lsl #5)` */
+function formLink(label) {
+  const [, form, variant] = /** @type {string[]} */ (label.match(/^(\S*)(?: \((.*)\))?/s));
+  return link(label, () => openPanel({ form, variant: variant ?? "" }));
 }
 
 /**
@@ -41,43 +52,51 @@ function link(text, onclick) {
  */
 function grid(header, rows, className = "grid") {
   const row = (/** @type {"td" | "th"} */ tag, /** @type {Child[]} */ cells) =>
-    make("tr", {}, ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : make(tag, {}, cell))));
+    make("tr", {}, ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : make(cell ? tag : "td", {}, cell))));
   const body = make("tbody", {});
   rows.forEach((cells) => body.append(row("td", cells)));
   return make("table", { className }, make("thead", {}, row("th", header)), body);
 }
 
 /**
- * A cell that is darker for more cycles, from a quarter of one to 32.
+ * Lets a table scroll under its headings, by keyboard too.
+ * @param {string} ariaLabel
+ * @param {HTMLElement} table
+ */
+function framed(ariaLabel, table) {
+  return make("div", { className: "frame", tabIndex: 0, role: "group", ariaLabel }, table);
+}
+
+/**
+ * @param {string} title
+ * @param {string} caption
+ * @param {HTMLElement} table
+ */
+function topic(title, caption, table, open = true) {
+  return make("details", { open, className: "topic" },
+    make("summary", {}, title), make("p", { className: "quiet" }, caption), framed(title, table));
+}
+
+/**
+ * A cell that is darker for more cycles, from a quarter of one to 32. It explains its mark.
  * @param {string} text
  * @param {number | null} cycles
  */
 function heat(text, cycles) {
   const cell = make("td", { className: "figure" }, text);
+  const meaning = Reflect.get(MARKS, text.charAt(0));
+  if (meaning) {
+    cell.title = `${text.charAt(0)} is ${meaning}`;
+  }
   if (cycles) {
     cell.style.setProperty("--heat", Math.min(Math.max((Math.log2(cycles) + 2) / 7, 0.05), 1).toFixed(2));
   }
   return cell;
 }
 
-/**
- * @param {number | null} cycles
- * @param {Kind | null} [kind]
- * @param {[number, number]} [range] over the operand values tried
- */
-function figure(cycles, kind, range) {
-  const brief = (/** @type {number} */ value) => String(Math.round(value * 100) / 100);
-  const sign = { exact: "", upper_bound: "≤", round_trip: "↻" }[kind ?? "exact"];
-  return cycles === null ? "?" : sign + brief(cycles) + (range ? ` (${range.map(brief).join(" to ")})` : "");
-}
-
-/** @param {Latency} latency */
-function latencyCell({ cycles, kind, range, estimate }) {
-  if (!estimate || estimate.cycles === cycles) {
-    return heat(figure(cycles, kind, range), cycles);
-  }
-  const [low, high] = [figure(estimate.low), figure(estimate.high)];
-  return heat(`≈${figure(estimate.cycles)}${low === high ? "" : ` [${low}, ${high}]`}`, estimate.cycles);
+/** @param {number | null} value */
+function brief(value) {
+  return value === null ? "?" : String(Math.round(value * 100) / 100);
 }
 
 /** @param {number} index */
@@ -88,16 +107,9 @@ function timingBadge(index) {
   return make("span", { className: `badge ${target.timing}`, title: headline }, words);
 }
 
-/** @param {Experiment} experiment */
-function experimentBlock({ purpose, links, listing, copies, iterations, passes, cycles }, open = false) {
-  const executions = passes * links;
-  const isCopied = copies[0] > 0 && passes === (copies[1] - copies[0]) * iterations;
-  const runs = isCopied ? `${copies[0]} and ${copies[1]} copies of the body, ${iterations} times round the loop` : `Two runs, which differ by ${passes}`;
-  const sum = cycles
-    ? `${runs}, took ${cycles[0]} and ${cycles[1]} cycles. ` +
-      `That is ${figure((cycles[1] - cycles[0]) / executions)} for each of the ${executions} more instances.`
-    : `${runs}, gave no count.`;
-  return make("details", { open }, make("summary", {}, purpose), make("p", { className: "quiet" }, sum), make("pre", {}, listing));
+/** @param {number} index */
+function coreTitle(index) {
+  return [coreName(index), timingBadge(index)];
 }
 
 /** @param {string[]} warnings */

@@ -1,11 +1,20 @@
 // What `measure --pipeline` inferred: heat maps of pipe use and pairing, forwarding and fusion.
-/* exported drawPipelines */
+/* exported drawPipelines, pipelineOf, groupLink, rowLink, pairVerdict, forwardingTable */
+
+/**
+ * @param {number} core
+ * @returns {Promise<Pipeline | undefined>}
+ */
+async function pipelineOf(core) {
+  const pack = report.cores[core]?.pipeline;
+  return pack ? unpack(pack) : undefined;
+}
 
 async function drawPipelines() {
   const { hide } = view;
   const sections = await Promise.all(shownCores().map(async (core) => {
-    const packed = report.cores[core].pipeline;
-    return packed === null ? null : pipelineSection(core, await unpack(packed));
+    const pipeline = await pipelineOf(core);
+    return pipeline && pipelineSection(core, pipeline);
   }));
   if (view.hide === hide) {
     fill(byId("pipeline"), ...sections);
@@ -14,104 +23,156 @@ async function drawPipelines() {
 
 /**
  * @param {number} core
- * @param {PipelineDetail} detail
+ * @param {Pipeline} pipeline
+ * @param {number} number from 1
  */
-function pipelineSection(core, { pipeline, experiments }) {
-  const { in_order, issue_width, window, pipes, groups, pairing, forwarding, handovers, fusion, validation } = pipeline;
-  const facts = [
-    ["issue", in_order === null ? "?" : in_order ? "in order" : "out of order"],
-    ["width", figure(issue_width)],
-    in_order ? null : ["window", figure(window)],
-    ["pipes", String(pipes)],
-    ["groups", String(groups.length)],
-    validation && [`mean error on ${validation.mixes.length} unseen mixes`, `${(validation.mean_error * 100).toFixed(1)}%`],
-  ].flatMap((fact) => (fact ? make("div", {}, make("dt", {}, fact[0]), make("dd", {}, fact[1])) : []));
-  const show = (/** @type {string} */ title, /** @type {string} */ key) =>
-    showPanel(title, make("h4", {}, coreName(core), timingBadge(core)), experimentBlock(experiments[key], true));
+function groupLink(core, { groups }, number) {
+  return link(`${number} ${groups[number - 1]?.title}`, () => openPanel({ show: "group", core: String(core), item: String(number) }));
+}
 
-  const paths = forwarding.filter(({ advance }) => advance !== 0).map(({ producer, output, consumer, input, advance, experiment }) => [
-    `${producer} ${output}`,
-    `${consumer} ${input}`,
-    link(figure(advance), () => show(`${producer} to ${consumer}`, experiment)),
+/**
+ * Leads to the evidence for a row of one of the pipeline's tables.
+ * @param {number} core
+ * @param {TableName} show
+ * @param {number} place
+ * @param {string} text
+ */
+function rowLink(core, show, place, text) {
+  return link(text, () => openPanel({ show, core: String(core), item: String(place) }));
+}
+
+/** @param {Pairing} pair */
+function pairVerdict([, , together, delay]) {
+  return together === null ? "unclear" : together ? "together" : `${brief(delay)} later`;
+}
+
+/**
+ * @param {number} core
+ * @param {Pipeline} pipeline
+ */
+function pipelineSection(core, pipeline) {
+  const { facts, warnings, ungrouped, pairing, forwarding, deliveries, fusion } = pipeline;
+  const fusions = fusion.rows.map(([asm, adjacent, apart, fused], place) => [
+    make("th", { scope: "row" }, asm), brief(adjacent), brief(apart),
+    rowLink(core, "fusion", place, fused === null ? "not known" : fused ? "yes" : "no"),
   ]);
-  const kinds = ["alu", "shift", "address", "store_data", "flags", "other_file"];
-  const deliveries = handovers.flatMap(({ name, results }) => results
-    .filter(({ latency, deliveries }) => deliveries.some(({ cycles }) => Math.round(cycles) !== latency))
-    .map(({ output, deliveries }) => [`${name} ${output}`, ...kinds.map((kind) => {
-      const found = deliveries.find(({ consumer }) => consumer === kind);
-      return found ? link(figure(found.cycles), () => show(`${name} to a consumer`, found.experiment)) : "";
-    })]));
-  const fusions = fusion.map(({ asm, adjacent, apart, fused, reason }) =>
-    [make("td", { className: "asm" }, asm), figure(adjacent), figure(apart), fused === null ? reason : fused ? "yes" : "no"]);
+  const others = Object.entries(ungrouped).map(([reason, forms]) =>
+    make("details", {}, make("summary", {}, `${forms.length}: ${reason}`), make("p", { className: "members" }, ...forms.map(formLink))));
   return make("article", {},
-    make("h2", {}, coreName(core), timingBadge(core)),
-    make("dl", { className: "facts" }, ...facts),
-    ...warningList(pipeline.warnings),
-    topic("Pipe use", "Cycles that one instruction takes of each pipe, on average. Pipes are in no physical order. An empty row is limited by the width alone.", pipeUse(groups, pipes)),
-    pairing.length > 0 && topic("Pairing",
-      "The row opens a cycle and the column comes next. Green pairs issue together; the rest are darker for a longer wait.",
-      pairingMap(pairing, show)),
-    paths.length > 0 && topic("Forwarding", "Cycles sooner than the producer's latency that the consumer can start.",
-      grid(["producer", "consumer", "advance"], paths), false),
-    deliveries.length > 0 && topic("Consumers", "Cycles to each kind of consumer, for the results that do not reach all alike.",
-      grid(["producer", "ALU", "shift", "address", "store data", "flags", "other file"], deliveries), false),
+    make("h2", {}, ...coreTitle(core)),
+    make("dl", { className: "facts" }, ...facts.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, value)))),
+    ...warningList(warnings),
+    topic("Pipe use", "Cycles that one instruction takes of each pipe, on average. Pipes are in no physical order. An empty row is " +
+      "limited by the width alone. ? marks pipes that are only a guess, ≤ an upper bound and ≈ an estimate.", pipeUse(core, pipeline)),
+    others.length > 0 && topic("Forms in no group", "Nothing is known of their pipes.", make("div", {}, ...others)),
+    pairing.rows.length > 0 && topic("Pairing",
+      "The row opens a cycle and the column comes next. Dotted pairs issue together; a number is the second's wait in cycles.",
+      pairingMap(core, pipeline)),
+    forwarding.rows.length > 0 && topic("Forwarding", "Cycles sooner than the producer's latency that the consumer can start.",
+      forwardingTable(core, pipeline, () => true), false),
+    deliveries.rows.length > 0 && topic("Consumers", "Cycles to each kind of consumer, for the results that do not reach all alike.",
+      deliveryTable(core, pipeline), false),
     fusions.length > 0 && topic("Fusion", "Cycles for a pair and a no-op, which comes after the two or between them.",
       grid(["pair", "adjacent", "apart", "fused"], fusions), false));
 }
 
 /**
- * @param {string} title
- * @param {string} caption
- * @param {HTMLElement} table
+ * @param {number} core
+ * @param {Pipeline} pipeline
  */
-function topic(title, caption, table, open = true) {
-  return make("details", { open, className: "topic" },
-    make("summary", {}, title), make("p", { className: "quiet" }, caption), make("div", { className: "wide" }, table));
-}
-
-/**
- * @param {Group[]} groups
- * @param {number} pipeCount
- */
-function pipeUse(groups, pipeCount) {
-  const pipes = [...Array(pipeCount).keys()];
-  const rows = groups.map(({ name, asm, members, slots, uses, latency, inverse_throughput }) => {
+function pipeUse(core, pipeline) {
+  const pipes = [...Array(pipeline.pipes).keys()];
+  const rows = pipeline.groups.map(({ name, members, slots, uses, figures, fit_error, is_doubtful }, place) => {
     const loads = pipes.map((pipe) =>
       uses.filter((use) => use.pipes.includes(pipe)).reduce((sum, use) => sum + use.cycles / use.pipes.length, 0));
-    const showMembers = () => showPanel(`Forms like ${name}`,
-      make("p", { className: "members" }, ...members.map((form) => link(form, () => change({ form })))));
     return [
-      make("th", { scope: "row" }, link(name, () => change({ form: name }))),
-      make("td", { className: "asm", title: asm }, asm),
-      link(String(members.length), showMembers),
-      latency === null ? "" : figure(latency),
-      figure(inverse_throughput),
+      make("th", { scope: "row" }, groupLink(core, pipeline, place + 1)),
+      make("td", { className: "asm" }, formLink(name)),
+      String(members.length),
+      ...figures.map((text) => heat(text, null)),
       String(slots),
-      ...loads.map((load) => heat(load ? figure(load) : "", load * 12)),
+      make("td", { className: is_doubtful ? "doubtful" : "" }, fit_error),
+      ...loads.map((load) => {
+        const cell = heat(load ? `${brief(load)}${is_doubtful ? "?" : ""}` : "", is_doubtful ? null : load * 12);
+        cell.classList.add("pipe");
+        cell.classList.toggle("guess", is_doubtful);
+        return cell;
+      }),
     ];
   });
-  return grid(["group", "instance", "forms", "latency", "issue", "slots", ...pipes.map((pipe) => `P${pipe}`)], rows, "grid pipes");
+  return grid(["group", "timed as", "forms", "latency", "issue", "slots", "fit error", ...pipes.map((pipe) => `P${pipe}`)], rows, "grid pipes");
 }
 
 /**
- * @param {Pairing[]} pairing
- * @param {(title: string, experiment: string) => void} show
+ * @param {number} core
+ * @param {Pipeline} pipeline
+ * @param {(producer: number, consumer: number) => boolean} isWanted
  */
-function pairingMap(pairing, show) {
-  const names = [...new Set(pairing.flatMap(({ first, second }) => [first, second]))];
-  const byPair = new Map(pairing.map((pair) => [`${pair.first} ${pair.second}`, pair]));
-  const cellOf = (/** @type {Pairing | undefined} */ pair) => {
-    if (!pair) {
-      return "";
+function forwardingTable(core, pipeline, isWanted) {
+  const rows = pipeline.forwarding.rows.flatMap(([producer, output, consumer, input, advance], place) => (isWanted(producer, consumer)
+    ? [[groupLink(core, pipeline, producer), output, groupLink(core, pipeline, consumer), input, rowLink(core, "forwarding", place, brief(advance))]]
+    : []));
+  return grid(["producer", "result", "consumer", "input", "advance"], rows, "grid paths");
+}
+
+/**
+ * @param {number} core
+ * @param {Pipeline} pipeline
+ */
+function deliveryTable(core, { deliveries, consumers }) {
+  /** @type {Map<string, Child[]>} */
+  const rows = new Map();
+  for (const [place, [name, output, consumer, cycles]] of deliveries.rows.entries()) {
+    const row = rows.get(`${name} ${output}`) ?? [make("th", { scope: "row" }, formLink(name)), output, ...consumers.map(() => "")];
+    row[2 + consumers.indexOf(consumer)] = rowLink(core, "deliveries", place, brief(cycles));
+    rows.set(`${name} ${output}`, row);
+  }
+  return grid(["producer", "result", ...consumers], [...rows.values()]);
+}
+
+/**
+ * One stop for Tab. The arrow keys move within it, and Enter opens a pair.
+ * @param {number} core
+ * @param {Pipeline} pipeline
+ */
+function pairingMap(core, pipeline) {
+  const { pairing, groups } = pipeline;
+  const numbers = [...new Set(pairing.rows.flatMap(([first, second]) => [first, second]))].sort((a, b) => a - b);
+  const places = new Map(pairing.rows.map(([first, second], place) => [`${first} ${second}`, place]));
+  const cellOf = (/** @type {number | undefined} */ place) => {
+    if (place === undefined) {
+      return make("td", { tabIndex: -1 });
     }
-    const { first, second, together, delay, experiment } = pair;
-    const verdict = together === null ? "unclear" : together ? "together" : `${figure(delay)} later`;
-    const cell = heat(together === null ? "?" : together ? "•" : "", together === false && delay ? delay * 3 : null);
+    const [first, second, together, delay] = pairing.rows[place];
+    const cell = heat(together === null ? "?" : together ? "•" : String(Math.round(delay ?? 0)), together === false && delay ? delay * 3 : null);
     cell.classList.toggle("together", together === true);
-    const title = `${first}, then ${second}: ${verdict}`;
-    return Object.assign(cell, { title, onclick: () => show(title, experiment) });
+    const title = `${groups[first - 1].name}, then ${groups[second - 1].name}: ${pairVerdict(pairing.rows[place])}`;
+    return Object.assign(cell, { title, tabIndex: place ? -1 : 0, onclick: () => openPanel({ show: "pairing", core: String(core), item: String(place) }) });
   };
-  const rows = names.map((first) =>
-    [make("th", { scope: "row" }, first), ...names.map((second) => cellOf(byPair.get(`${first} ${second}`)))]);
-  return grid(["", ...names.map((name) => make("span", {}, name))], rows, "pairing");
+  const rows = numbers.map((first) => [
+    make("th", { scope: "row" }, Object.assign(groupLink(core, pipeline, first), { tabIndex: -1 })),
+    ...numbers.map((second) => cellOf(places.get(`${first} ${second}`))),
+  ]);
+  const names = numbers.map((number) => make("span", { title: groups[number - 1].title }, `${number} ${groups[number - 1].title.split(": ").at(-1)}`));
+  return Object.assign(grid(["", ...names], rows, "pairing"), { onkeydown: stepThroughCells });
+}
+
+/** @param {KeyboardEvent} event */
+function stepThroughCells(event) {
+  const cell = /** @type {HTMLTableCellElement} */ (event.target);
+  const inRow = (/** @type {Element | null | undefined} */ row) => row?.children[cell.cellIndex];
+  const next = {
+    ArrowLeft: cell.previousElementSibling,
+    ArrowRight: cell.nextElementSibling,
+    ArrowUp: inRow(cell.parentElement?.previousElementSibling),
+    ArrowDown: inRow(cell.parentElement?.nextElementSibling),
+  }[event.key];
+  if (event.key === "Enter") {
+    event.preventDefault();
+    cell.click();
+  } else if (next instanceof HTMLElement && next.tagName === "TD") {
+    event.preventDefault();
+    [cell.tabIndex, next.tabIndex] = [-1, 0];
+    next.focus();
+  }
 }

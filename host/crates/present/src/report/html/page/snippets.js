@@ -1,22 +1,28 @@
 // Users' own functions, loops and snippets.
-/* exported drawSnippets */
+/* exported drawSnippets, snippetPanel */
 
-/**
- * @param {number} core
- * @param {Core["snippets"][number]} snippet
- */
-function showSnippet(core, { result, experiment }) {
-  const { name, per, reason, events, warnings, returned, returns, value, buffers, assumed } = result;
-  const counts = Object.entries(events).map(([event, count]) => [event, figure(count)]);
+/** @returns {Promise<Panel | undefined>} */
+async function snippetPanel() {
+  const core = Number(view.core);
+  const found = report.cores[core]?.snippets.find(([{ name }]) => name === view.item);
+  if (!found) {
+    return undefined;
+  }
+  const [{ name, per, cycles, status, events, warnings, returned, returns, value, buffers, assumed }, pack] = found;
+  /** @type {Part<Evidence>} */
+  const { items: [evidence], listings } = await unpack(pack);
+  const counts = Object.entries(events).map(([event, count]) => [event, brief(count)]);
   const outputs = [
     ...(returned && returns !== "void" ? [["returned", value ?? returned]] : []),
     ...(buffers ?? []).map(({ argument, crc32 }) => [`CRC-32 of argument ${argument}`, `0x${crc32.toString(16).padStart(8, "0")}`]),
   ];
-  showPanel(name, make("h4", {}, coreName(core), timingBadge(core)), reason && make("p", {}, reason),
-    ...warningList(warnings), grid(["event", `for each ${per}`], counts),
+  return [name,
+    make("h3", {}, ...coreTitle(core), make("br", {}), status === "ok" ? `cycles for each ${per}: ${brief(cycles)}` : status),
+    ...warningList(warnings),
+    evidenceBlock(evidence, listings),
+    counts.length > 0 && grid(["event", `for each ${per}`], counts),
     outputs.length > 0 && grid(["output", "after one call"], outputs),
-    assumed && grid(["assumed", "value", "role"], assumed.map((it) => [it.of, it.value, it.role])),
-    experimentBlock(experiment, true));
+    assumed && framed("Assumed", grid(["assumed", "value", "role"], assumed.map((it) => [it.of, it.value, it.role])))];
 }
 
 /**
@@ -27,11 +33,11 @@ function sweepPlots(cores) {
   /** @type {Map<string, Map<string, Curve>>} */
   const plots = new Map();
   for (const core of cores) {
-    for (const { result: { sweep, cycles } } of report.cores[core].snippets) {
+    for (const [{ sweep, cycles }] of report.cores[core].snippets) {
       if (sweep && sweep.value !== null && cycles !== null) {
         const curves = plots.get(sweep.name) ?? new Map();
         const key = `${core} ${sweep.series}`;
-        const curve = curves.get(key) ?? { label: [`${sweep.series} on `, coreName(core), timingBadge(core)], points: [] };
+        const curve = curves.get(key) ?? { label: [`${sweep.series} on `, ...coreTitle(core)], points: [] };
         curve.points.push([sweep.value, cycles]);
         plots.set(sweep.name, curves.set(key, curve));
       }
@@ -39,29 +45,29 @@ function sweepPlots(cores) {
   }
   return [...plots].map(([name, curves]) => {
     curves.forEach((curve) => curve.points.sort(([a], [b]) => a - b));
-    return plot(name, [...curves.values()]);
+    return plot(name, "cycles", [...curves.values()]);
   });
 }
 
 function drawSnippets() {
   const cores = shownCores();
-  const byName = cores.map((core) => new Map(report.cores[core].snippets.map((snippet) => [snippet.result.name, snippet])));
+  const byName = cores.map((core) => new Map(report.cores[core].snippets.map(([result]) => [result.name, result])));
   const names = [...new Set(byName.flatMap((snippets) => [...snippets.keys()]))].sort(new Intl.Collator("en", { numeric: true }).compare);
   const cellOf = (/** @type {string} */ name, /** @type {number} */ place) => {
     const snippet = byName[place].get(name);
     if (!snippet) {
       return "";
     }
-    const { status, cycles, warnings } = snippet.result;
+    const { status, cycles, warnings } = snippet;
     const cell = heat("", cycles);
     cell.classList.toggle("doubtful", warnings.length > 0);
     cell.title = warnings.join("\n");
-    fill(cell, link(status === "ok" ? figure(cycles) : status));
-    cell.onclick = () => showSnippet(cores[place], snippet);
+    fill(cell, link(status === "ok" ? brief(cycles) : status));
+    cell.onclick = () => openPanel({ show: "snippet", core: String(cores[place]), item: name });
     return cell;
   };
-  const unit = (/** @type {string} */ name) => byName.map((snippets) => snippets.get(name)?.result.per).find(Boolean);
-  const titles = cores.map((core) => make("th", {}, coreName(core), timingBadge(core)));
-  const rows = names.map((name) => [make("td", { className: "asm", title: name }, name), unit(name), ...cores.map((_, place) => cellOf(name, place))]);
-  fill(byId("snippets"), ...sweepPlots(cores), grid(["name", "cycles for one", ...titles], rows));
+  const unit = (/** @type {string} */ name) => byName.map((snippets) => snippets.get(name)?.per).find(Boolean);
+  const titles = cores.map((core) => make("th", {}, ...coreTitle(core)));
+  const rows = names.map((name) => [make("th", { scope: "row", title: name }, name), unit(name), ...cores.map((_, place) => cellOf(name, place))]);
+  fill(byId("snippets"), framed("Figures", grid(["name", "cycles for one", ...titles], rows)), make("div", { className: "plots" }, ...sweepPlots(cores)));
 }

@@ -1,14 +1,14 @@
-// The page's data, as ../data.rs writes it. Fields that the page does not read are left out.
+// The page's data, as the modules beside this folder write it. Fields that the page does not read are left out.
+// A pack is the name of a part of the data that `unpack` opens.
 
-type Kind = "exact" | "upper_bound" | "round_trip";
+type Pack = string;
 
 interface Campaigns {
   version: string;
+  how_to_read_counts: string;
   cores: Core[];
   forms: Form[];
   summaries: Summary[];
-  forms_a_part: number;
-  parts: string[];
 }
 
 interface Core {
@@ -25,14 +25,18 @@ interface Core {
     unfinished?: string;
   };
   headline: string;
-  snippets: { result: SnippetResult; experiment: Experiment }[];
-  pipeline: string | null;
+  details: [firstOpcode: string, Pack][];
+  snippets: [SnippetResult, Pack][];
+  pipeline: Pack | null;
+  probes: Pack | null;
 }
 
 interface Form {
   opcode: string;
   asm: string;
   type: string | null;
+  family: string;
+  also?: string[];
   summaries: (number | null)[];
 }
 
@@ -44,49 +48,35 @@ interface Summary {
   uops: string;
   pairs: string;
   is_doubtful: boolean;
+  variants?: Record<string, [pairs: string, throughput: string]>;
 }
 
-interface Latency {
-  from: string;
-  to: string;
-  cycles: number | null;
-  kind: Kind | null;
-  helper?: string;
-  range?: [number, number];
-  estimate?: { cycles: number; low: number; high: number };
+interface Part<Item> {
+  items: Item[];
+  listings: string[];
 }
 
-interface Figures {
-  asm: string;
-  status: string;
-  reason: string | null;
-  latency: Latency[];
-  inverse_throughput: number | null;
-  throughput_kind: Kind | null;
-  throughput_range?: [number, number];
-  uops: number | null;
-  warnings: string[];
-  reasons: Record<string, string>;
+interface Evidence {
+  lines: [what: string, sum: string, listing: number | null][];
+  notes: string[];
+}
+
+interface Figure {
+  label: string;
+  heading: string;
+  text: string;
+  value: number | null;
+  evidence: Evidence;
 }
 
 interface Detail {
-  result: Figures & { variants: (Figures & { name: string })[] };
-  experiments: Experiment[][];
-}
-
-interface Experiment {
-  purpose: string;
-  links: number;
-  listing: string;
-  copies: [number, number];
-  iterations: number;
-  passes: number;
-  cycles: [number, number] | null;
-}
-
-interface Curve {
-  label: Child[];
-  points: [number, number][];
+  name: string;
+  asm: string;
+  status: string;
+  warnings: string[];
+  figures: Figure[];
+  group: number | null;
+  pipeline: string[];
 }
 
 interface SnippetResult {
@@ -107,53 +97,102 @@ interface SnippetResult {
 
 interface Group {
   name: string;
-  asm: string;
+  title: string;
   members: string[];
-  inverse_throughput: number;
-  latency: number | null;
+  figures: [latency: string, throughput: string];
   slots: number;
   uses: { pipes: number[]; cycles: number }[];
+  fit_error: string;
+  is_doubtful: boolean;
+  summary: string[];
 }
 
-interface Pairing {
-  first: string;
-  second: string;
-  together: boolean | null;
-  delay: number | null;
-  experiment: string;
+interface Table<Row> {
+  rows: Row[];
+  rows_a_part: number;
+  evidence: Pack[];
 }
 
-interface PipelineDetail {
-  pipeline: {
-    in_order: boolean | null;
-    issue_width: number | null;
-    window: number | null;
-    pipes: number;
-    groups: Group[];
-    pairing: Pairing[];
-    handovers: {
-      name: string;
-      results: { output: string; latency: number; deliveries: { consumer: string; cycles: number; experiment: string }[] }[];
-    }[];
-    forwarding: {
-      producer: string;
-      consumer: string;
-      output: string;
-      input: string;
-      advance: number;
-      experiment: string;
-    }[];
-    fusion: {
-      asm: string;
-      adjacent: number | null;
-      apart: number | null;
-      fused: boolean | null;
-      reason: string | null;
-    }[];
-    validation: { mean_error: number; mixes: unknown[] } | null;
+type TableName = "pairing" | "forwarding" | "deliveries" | "fusion";
+type Pairing = [first: number, second: number, together: boolean | null, delay: number | null];
+
+interface Pipeline {
+  facts: [string, string][];
+  warnings: string[];
+  pipes: number;
+  groups: Group[];
+  ungrouped: Record<string, string[]>;
+  pairing: Table<Pairing>;
+  forwarding: Table<[producer: number, output: string, consumer: number, input: string, advance: number]>;
+  deliveries: Table<[producer: string, output: string, consumer: string, cycles: number]>;
+  fusion: Table<[asm: string, adjacent: number | null, apart: number | null, fused: boolean | null]>;
+  consumers: string[];
+}
+
+interface Forwarded {
+  store_bytes: number;
+  store_offset: number;
+  load_bytes: number;
+  load_offset: number;
+  cycles: number;
+}
+
+interface Probes {
+  findings: {
+    name: string;
+    value: number | null;
+    low: number | null;
+    high: number | null;
+    claimed: number | null;
+    reason: string | null;
     warnings: string[];
-  };
-  experiments: Record<string, Experiment>;
+    curve: string | null;
+  }[];
+  curves: {
+    name: string;
+    method: string;
+    x_unit: string;
+    y_unit: string;
+    event: string | null;
+    points: { x: number; y: number; count: number | null }[];
+    steps: string[];
+  }[];
+  store_forwarding: Forwarded[];
+  texts: string[];
+  tuning: string[];
+}
+
+// The rest are the page's own.
+
+interface Spelling {
+  mnemonic: string;
+  suffix: string;
+  shape: string[];
+}
+
+interface Row {
+  form: Form;
+  /** The variant in which the cores differ, if the main case is alike. */
+  variant: string;
+  /** The way of writing it that the search found. */
+  spelt?: string;
+}
+
+interface Mark {
+  name: string;
+  text: string;
+  value: number;
+  low: number;
+  high: number;
+}
+
+interface Curve {
+  label: Child[];
+  points: [number, number][];
+  marks?: Mark[];
+  /** Chooses its colour and dashes, which are otherwise by its place. */
+  look?: number;
 }
 
 type Child = Node | string | null | undefined | false;
+type Panel = [title: string, ...content: Child[]];

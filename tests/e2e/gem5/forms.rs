@@ -1,17 +1,9 @@
-//! The real firmware on gem5's cores, held against the configuration that gem5 writes out.
-
-use std::fs::{self, File};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::thread;
-use std::time::Duration;
+//! The figures of some forms, on each of gem5's cores.
 
 use serde_json::Value;
-use tempfile::{TempDir, tempdir};
 
-use crate::machine::image;
-use crate::rig::Process;
-use crate::support::{Finished, barebench, form, json, latency};
+use super::{Gem5, number};
+use crate::support::{form, json, latency};
 
 /// The cycles by which one end of a run may shift, over the 256 instructions between its lengths.
 const TOLERANCE: f64 = 0.03;
@@ -32,14 +24,6 @@ const FORMS: [(&str, &str, Option<[&str; 2]>); 12] = [
     ("STURXi", "MemWrite", None),
 ];
 
-struct Gem5 {
-    _process: Process,
-    _folder: TempDir,
-    port: String,
-    /// The core's part of `config.json`.
-    core: Value,
-}
-
 struct Configured {
     latency: f64,
     inverse_throughput: f64,
@@ -49,59 +33,9 @@ fn list(value: &Value) -> impl Iterator<Item = &Value> + Clone {
     value.as_array().unwrap().iter()
 }
 
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
-}
-
 impl Gem5 {
-    fn start(cpu: &str, options: &[&str]) -> Gem5 {
-        let named = PathBuf::from(std::env::var_os("GEM5").expect("GEM5 names a built gem5 24"));
-        let program = if named.is_dir() { named.join("build/ARM/gem5.opt") } else { named };
-        let program = program.canonicalize().expect("GEM5 is gem5's folder or its gem5.opt");
-        let script = program
-            .ancestors()
-            .map(|it| it.join("configs/example/arm/baremetal.py"))
-            .find(|it| it.exists());
-        let folder = tempdir().unwrap();
-        let log = folder.path().join("log");
-        let messages = File::create(&log).unwrap();
-        let child = Command::new(&program)
-            // It listens on loopback only, and takes the next free port.
-            .args(["--listener-mode=on", "--remote-gdb-port=0", "--outdir"])
-            .arg(folder.path())
-            .arg(script.expect("gem5's configs lie above its program"))
-            .args(["--with-pmu", "--cpu", cpu, "--kernel", &image("gem5", folder.path())])
-            .args(options)
-            .stdin(Stdio::null())
-            .stdout(messages.try_clone().unwrap())
-            .stderr(messages)
-            .spawn();
-        let mut process = Process(child.unwrap());
-        let text = loop {
-            let text = fs::read_to_string(&log).unwrap();
-            if text.contains("Starting simulation") {
-                break text;
-            }
-            assert!(process.0.try_wait().unwrap().is_none(), "{text}");
-            thread::sleep(Duration::from_millis(200));
-        };
-        let (_, rest) =
-            text.split_once("system.terminal: Listening for connections on port ").expect(&text);
-        let port = format!("tcp://127.0.0.1:{}", rest.lines().next().unwrap());
-        let mut config: Value =
-            serde_json::from_slice(&fs::read(folder.path().join("config.json")).unwrap()).unwrap();
-        let core = config["system"]["cpu_cluster"][0]["cpus"][0].take();
-        Gem5 { _process: process, _folder: folder, port, core }
-    }
-
-    fn barebench(&self, arguments: &[&str]) -> Finished {
-        barebench(
-            &[arguments, &["--board", "gem5", "--port", &self.port, "--format", "json"]].concat(),
-        )
-    }
-
     fn is_in_order(&self) -> bool {
-        self.core["fuPool"].is_null()
+        self.core()["fuPool"].is_null()
     }
 
     fn configured(&self, opcode: &str, class: &str) -> Configured {
@@ -109,13 +43,13 @@ impl Gem5 {
     }
 
     fn out_of_order(&self, class: &str) -> Configured {
-        let mut units = list(&self.core["fuPool"]["FUList"]);
+        let mut units = list(&self.core()["fuPool"]["FUList"]);
         let (unit, operation) = units
             .find_map(|unit| Some((unit, list(&unit["opList"]).find(|it| it["opClass"] == class)?)))
             .unwrap();
         let cycles = number(&operation["opLat"]);
         let cache =
-            if class == "MemRead" { number(&self.core["dcache"]["data_latency"]) } else { 0.0 };
+            if class == "MemRead" { number(&self.core()["dcache"]["data_latency"]) } else { 0.0 };
         let held = if operation["pipelined"] == true { 1.0 } else { cycles };
         Configured { latency: cycles + cache, inverse_throughput: held / number(&unit["count"]) }
     }
@@ -128,7 +62,7 @@ impl Gem5 {
             | u64::from(
                 u32::from_str_radix(&body.as_str().unwrap()[..8], 16).unwrap().swap_bytes(),
             );
-        let units = list(&self.core["executeFuncUnits"]["funcUnits"])
+        let units = list(&self.core()["executeFuncUnits"]["funcUnits"])
             .filter(|unit| list(&unit["opClasses"]["opClasses"]).any(|it| it["opClass"] == class));
         let unit = units.clone().next().unwrap();
         let timing =
@@ -211,8 +145,11 @@ fn check_branches(cpu: &str, gem5: &Gem5, branch: &Value) {
     );
     // No setting gives a taken branch's time, but it is at least what steering the fetch takes.
     let stages = ["fetch1ToFetch2ForwardDelay", "fetch1ToFetch2BackwardDelay"];
-    let least =
-        if gem5.is_in_order() { stages.map(|it| number(&gem5.core[it])).iter().sum() } else { 1.0 };
+    let least = if gem5.is_in_order() {
+        stages.map(|it| number(&gem5.core()[it])).iter().sum()
+    } else {
+        1.0
+    };
     for taken in [branch, variant("short loop")] {
         println!(
             "{cpu} branch, taken: {}, configured at least {least}",
