@@ -79,14 +79,14 @@ fn an_emulators_counts_are_those_of_the_code() {
 }
 
 #[test]
-fn a_model_gives_a_window_beyond_what_a_pipeline_can() {
-    let found = json(&["probe", "window", "l1d.cycles", "l2", "--board", "sim:ampere1"]);
+fn a_model_gives_its_window_and_no_caches() {
+    let found = json(&["probe", "window", "l1d.cycles", "l2", "--board", "sim:neoverse-v2"]);
     let value = |name: &str| {
         list(&found["findings"]).iter().find(|it| it["name"] == name).unwrap()["value"].clone()
     };
     assert_eq!(
         [value("window.entries"), value("l1d.cycles"), value("l2.bytes")],
-        [json!(174), json!(4), json!(null)]
+        [json!(320), json!(4), json!(null)]
     );
 }
 

@@ -221,9 +221,8 @@ impl Machine for Core<'_> {
             self.clear_memory();
         } else if !was_probing {
             // Whatever stays in a cache makes it seem smaller.
-            [&self.memory.data, &self.memory.stack]
-                .into_iter()
-                .for_each(|area| memory::flush(area.as_ptr_range()));
+            let [data, stack] = [&self.memory.data, &self.memory.stack].map(|it| it.as_ptr_range());
+            [data, stack, mmu::image_bytes()].into_iter().for_each(memory::flush);
         }
         self.privileged = job.state.privileged;
         self.ram.unmap();

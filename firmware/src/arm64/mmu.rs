@@ -65,6 +65,11 @@ unsafe extern "C" {
     static stack_guard: u8;
 }
 
+/// The firmware's code, statics and tables.
+pub fn image_bytes() -> core::ops::Range<*const u8> {
+    &raw const image_start..&raw const stack_guard
+}
+
 fn address_of<T>(item: *const T) -> u64 {
     item as u64
 }

@@ -170,6 +170,7 @@ fn what_probes_found_reaches_a_model_and_a_patch() {
     }
     assert!(!model.contains("StoreQueue") && desk.export("osaca", &[]).contains("ROB_size: 160"));
 
+    fs::remove_file(desk.path("llvm")).unwrap();
     finish(Command::new("cp").args(["-r", TREE, &desk.path("")])).succeeded();
     let file = desk.path("llvm/lib/Target/AArch64/AArch64SchedToy.td");
     let header = "= 2;\n  // let MispredictPenalty = 1;\n  let MispredictPenalty = 8;\n  let LoadLatency = 4;\n}";

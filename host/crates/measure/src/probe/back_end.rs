@@ -90,7 +90,7 @@ fn limit(
         else {
             return Ok((sweep, None));
         };
-        let grain = (hidden / 64).max(1);
+        let grain = (hidden / 512).max(1);
         next = match &points[split..] {
             [] if hidden >= most => return Ok((sweep, None)),
             [] => (4 * hidden).max(16).min(most),
@@ -98,7 +98,7 @@ fn limit(
             [exposed, second, ..] if second.x <= exposed.x + 2 * grain => {
                 // Where the time grows only slowly, the first few that did not fit went unseen.
                 let unseen = if exposed.y < 2.0 * tolerance(hidden) {
-                    tolerance(hidden) / filler
+                    tolerance(hidden) / filler.max(0.1)
                 } else {
                     0.0
                 };

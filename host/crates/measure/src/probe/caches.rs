@@ -166,7 +166,9 @@ pub fn ways(prober: &mut Prober, found: &mut Probes) -> Probed {
     }
     let (hit, mut nearer_ways) = (prober.needed("l1d.cycles")?, 0.0);
     for level in LEVELS {
-        let stride = (prober.needed(&format!("{level}.bytes"))? as u32).next_power_of_two();
+        // A multiple of a way's size. Only a first cache may have fewer than four ways.
+        let bytes = (prober.needed(&format!("{level}.bytes"))? as u32).next_power_of_two();
+        let stride = if level == LEVELS[0] { bytes } else { bytes / 4 };
         let cycles = prober.needed(&format!("{level}.cycles"))?;
         let (name, method) = (
             format!("{level}.ways"),
@@ -179,28 +181,20 @@ pub fn ways(prober: &mut Prober, found: &mut Probes) -> Probed {
         let most = prober.subject.data_bytes / stride;
         sweep.climb(
             prober,
-            [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]
+            [1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 96]
                 .into_iter()
                 .filter(|&it| it <= most)
                 .collect(),
             2.0 * cycles / hit,
         )?;
-        let leaves_it = |staircase: &Staircase| {
-            staircase.steps(|below, above| above >= 1.5 * below.max(cycles))
-        };
-        match sweep
-            .refine(prober, Order::Random, leaves_it)?
-            .first()
-            .filter(|step| step.size.high < 40.0)
-        {
+        let leaves_it =
+            |staircase: &Staircase| staircase.steps_apart(1.1, |_, above| above >= 1.5 * cycles);
+        match sweep.refine(prober, Order::Random, leaves_it)?.first() {
             Some(step) => {
                 // As with its size, the ways of the cache before it may add to its own.
-                let ways = Estimate {
-                    low: (step.size.low - nearer_ways).max(step.size.low / 2.0),
-                    ..step.size
-                }
-                .roundest();
-                nearer_ways = ways.value;
+                let low = (step.size.low - nearer_ways).max(step.size.low / 3.0);
+                let ways = Estimate { low, ..step.size }.roundest();
+                nearer_ways = step.size.value;
                 found.findings.push(sweep.place(&name, ways, None));
             }
             None => {

@@ -170,7 +170,7 @@ impl Synthetic {
         ];
         let over = needs
             .into_iter()
-            .map(|(need, name)| (need - self.size(name)) / need)
+            .map(|(need, name)| (need - self.size(name)) / need.max(1.0))
             .fold(0.0, f64::max);
         busy.max(
             f64::from(links) * LINK_CYCLES

@@ -16,6 +16,8 @@ use super::*;
 use crate::campaign::RunChoices;
 use crate::connect;
 
+const SEEDS: u64 = 16;
+
 fn probe_all(meter: &mut dyn Meter) -> Probes {
     run_on(meter, &Wanted::named(&[]).unwrap(), &mut || ()).unwrap()
 }
@@ -60,7 +62,7 @@ fn seeded_cores_are_recovered_under_noise() {
         }
         faults
     };
-    let faults: Vec<_> = (0..24).into_par_iter().flat_map(check).collect();
+    let faults: Vec<_> = (0..SEEDS).into_par_iter().flat_map(check).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 

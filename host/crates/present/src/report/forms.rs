@@ -207,8 +207,8 @@ pub fn figure(cycles: Option<f64>, kind: Option<Kind>, range: Option<[f64; 2]>) 
         Some(Kind::RoundTrip) => "↻",
         _ => "",
     };
-    let range = range
-        .map_or(String::new(), |[least, most]| format!(" ({} to {})", brief(least), brief(most)));
+    let range = range.map(|ends| ends.map(brief)).filter(|[least, most]| least != most);
+    let range = range.map_or(String::new(), |[least, most]| format!(" ({least} to {most})"));
     cycles.map_or("?".to_owned(), |cycles| format!("{sign}{}{range}", brief(cycles)))
 }
 

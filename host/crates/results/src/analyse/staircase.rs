@@ -17,6 +17,8 @@ const VARIANCES: f64 = 10.0;
 const NEAR: f64 = 1.07;
 /// Noise may take a cost down to this share of an earlier one.
 const MOST_FALL: f64 = 0.96;
+/// A cache holds what hits in it, so its size cannot lie far below the fit's, wherever the points are.
+const LEAST_OF_FIT: f64 = 0.7;
 const FEWEST_POINTS: usize = 4;
 
 /// The order in which a probe visits its entries, which decides how fast it starts to miss.
@@ -187,7 +189,7 @@ fn between_points([low, high]: [f64; 2], points: &[(f64, f64)]) -> [f64; 2] {
     let sizes = || points.iter().map(|&(x, _)| x);
     let below = sizes().rfind(|&x| x <= low * NEAR).unwrap_or(low);
     let above = sizes().find(|&x| x >= high / NEAR).unwrap_or(high);
-    [low.min(below), high.max(above / NEAR)]
+    [low.min(below.max(low * LEAST_OF_FIT)), high.max(above / NEAR)]
 }
 
 /// A running median of three removes a lone spike, and leaves a rising curve as it is.

@@ -16,10 +16,12 @@ const LEVEL_MARGIN: f64 = 0.03;
 const SURE_SHARES: [f64; 2] = [0.38, 0.7];
 /// A range this narrow shows that no scattering has blurred the step.
 const SHARP: f64 = 1.2;
+/// Two soft steps that lie closer than this may be one.
+const NEXT_SIZE: f64 = 3.5;
 /// A curve that rises by more between two steps may hide a cache there.
 const MOST_CREEP: f64 = 1.25;
 /// A size whose range is wider than this is not to be relied on.
-const VAGUE: f64 = 2.5;
+const VAGUE: f64 = 3.5;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Estimate {
@@ -73,8 +75,9 @@ impl Estimate {
         }
     }
 
-    pub fn is_vague(self) -> bool {
-        self.high > VAGUE * self.low
+    /// Whether its range is very wide, or leaves a choice between two powers of two.
+    fn is_vague(self) -> bool {
+        self.high > VAGUE * self.low || self.high.log2().floor() > self.low.log2().ceil()
     }
 
     /// Whether the two could be the same size, give or take a quarter.
@@ -86,6 +89,11 @@ impl Estimate {
 impl Staircase {
     /// `matters` is given the cost below a step, and the cost that the curve reached above it.
     pub fn steps(&self, matters: impl Fn(f64, f64) -> bool) -> Vec<Step> {
+        self.steps_apart(SAME_STEP, matters)
+    }
+
+    /// The same, for steps that may lie as close as the ratio `apart`.
+    pub fn steps_apart(&self, apart: f64, matters: impl Fn(f64, f64) -> bool) -> Vec<Step> {
         let (mut below, mut accounted) = (self.base, Vec::<Ramp>::new());
         let cost = |ramps: &[Ramp], x: f64| ramps.iter().map(|ramp| ramp.at(x)).sum::<f64>();
         let step = |ramps: &[Ramp]| {
@@ -115,7 +123,7 @@ impl Staircase {
                 creep,
             })
         };
-        self.ramps.chunk_by(|a, b| b.knee < SAME_STEP * a.knee).filter_map(step).collect()
+        self.ramps.chunk_by(|a, b| b.knee < apart * a.knee).filter_map(step).collect()
     }
 
     /// The steps of a curve of latency against footprint that are caches.
@@ -136,12 +144,17 @@ pub fn cache_sizes(steps: &[Step], shared: Option<Order>) -> Vec<(Estimate, Opti
         let high =
             shared.map_or(sharp.high, |order| sharp.high.max(step.surely_past[order as usize]));
         let mut size = Estimate { high, ..sharp }.roundest();
-        if index == 0 && sharp.high < SHARP * sharp.low {
+        let is_sharp = step.size.high < SHARP * step.size.low;
+        let is_crowded =
+            steps.get(index + 1).is_some_and(|next| next.size.value < NEXT_SIZE * step.size.value);
+        if index == 0 && is_sharp {
             size.value = sharp.roundest().value;
         }
         (nearer, has_crept) = (size.value, has_crept || step.creep > MOST_CREEP);
         let doubt = match () {
-            _ if size.is_vague() => Some("its step is too soft to place"),
+            _ if size.is_vague() || (is_crowded && !is_sharp) => {
+                Some("its step is too soft to place")
+            }
             _ if has_crept => {
                 Some("the curve rises before it, so a nearer cache may have gone unseen")
             }
@@ -218,8 +231,11 @@ mod tests {
                     size.high,
                     doubt.unwrap_or_default()
                 );
-                let is_right =
-                    sizes.get(level).is_some_and(|it| (size.low..=size.high).contains(it));
+                // Points that double cannot tell 96 from 64, so only a power of two must be the very value.
+                let is_right = sizes.get(level).is_some_and(|&it| {
+                    (size.low..=size.high).contains(&it)
+                        && (size.value == it || it.log2().fract() != 0.0)
+                });
                 found += usize::from(is_right && doubt.is_none());
                 wrong.extend(
                     (!is_right && doubt.is_none())
@@ -230,6 +246,6 @@ mod tests {
         }
         println!("{curves} curves, {documented} documented sizes, {found} found with no doubt");
         assert_eq!(wrong, [""; 0]);
-        assert!(curves >= 10 && 2 * found > documented);
+        assert!(curves >= 10 && found >= 20, "doubting everything would be no analysis");
     }
 }

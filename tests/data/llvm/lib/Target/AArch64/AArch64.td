@@ -4,7 +4,7 @@ def instrs;
 def instregex;
 def sub;
 
-class SchedMachineModel { int IssueWidth = 1; }
+class SchedMachineModel { int LoadLatency = -1; int MispredictPenalty = -1; int IssueWidth = 1; }
 class InModel { SchedMachineModel SchedModel = ?; }
 class Processor<string name, SchedMachineModel model> {
   string Name = name;
