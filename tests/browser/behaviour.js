@@ -104,6 +104,13 @@ await withReport(file, async (page, address) => {
   await first("#scroller").evaluate((it) => it.scrollTo(30, 400));
   assert.ok(await isInSight(first("#head .core .badge")));
 
+  // Turned on its side, the page no longer lies under the panel.
+  await first("#rows tr:nth-child(14) button").click();
+  await page.locator("header[inert]").waitFor();
+  await page.setViewportSize({ width: 844, height: 390 });
+  await page.locator("header:not([inert])").waitFor();
+  await page.keyboard.press("Escape");
+
   await page.setViewportSize({ width: 390, height: 260 });
   await page.getByRole("button", { name: "Pipeline" }).click();
   for (const table of [".pipes", ".pairing"]) {

@@ -81,7 +81,7 @@ fn every_command_takes_an_instruction_and_a_family() {
         "Bcc LDRXui MADDWrrr"
     );
     assert_eq!(
-        opcodes(&["report", &file, "--form", "mul w3, w4, w5", "--form", "b.gt,nosuch*"]),
+        opcodes(&["report", &file, "--form", "mul w3, w4, w5", "--form", "nosuch*, b.gt"]),
         "Bcc MADDWrrr"
     );
     assert_eq!(opcodes(&["report", &file, "--family", "loads"]), "LDRXui");

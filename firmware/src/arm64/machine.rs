@@ -30,6 +30,9 @@ const SUPERVISOR_CALLS: [u64; 2] = [0x11, 0x15];
 /// How often a run is started, since a stray interrupt or a first use of SVE or SME spoils it.
 const MOST_ATTEMPTS: usize = 16;
 
+/// A region of more lines is meant for a farther cache, which would keep what it took to receive the job.
+const FIRST_CACHE_LINES: usize = 1024;
+
 /// A static, since all else starts afresh on each core that takes over.
 static BOOT: Solo<OnceCell<Nonce>> = Solo(OnceCell::new());
 
@@ -232,6 +235,11 @@ impl Machine for Core<'_> {
             return Ok(());
         }
         self.board.feed_watchdogs();
+        if warming::settled(job)
+            .any(|(region, stride, _)| region.bytes as usize / stride > FIRST_CACHE_LINES)
+        {
+            mmu::busiest_bytes().into_iter().for_each(memory::flush);
+        }
         warming::settle(job, self.ram.arena(), memory::flush_every, memory::read_as_snippet)
             .ok_or(Stop::OutOfBounds)
     }

@@ -63,11 +63,19 @@ unsafe extern "C" {
     static image_start: u8;
     static writable_start: u8;
     static stack_guard: u8;
+    static stack_top: u8;
 }
 
 /// The firmware's code, statics and tables.
 pub fn image_bytes() -> core::ops::Range<*const u8> {
     &raw const image_start..&raw const stack_guard
+}
+
+/// Its code and constants, and the part of its stack that it uses.
+pub fn busiest_bytes() -> [core::ops::Range<*const u8>; 2] {
+    const STACK_IN_USE: usize = 32 << 10;
+    let top = &raw const stack_top;
+    [&raw const image_start..&raw const writable_start, top.wrapping_sub(STACK_IN_USE)..top]
 }
 
 fn address_of<T>(item: *const T) -> u64 {

@@ -22,7 +22,8 @@ const FPCCR: usize = 0xf34;
 const FPDSCR: usize = 0xf3c;
 const MVFR0: usize = 0xf40;
 
-/// In CCR: the instruction cache, branch prediction and the cache of low-overhead loops.
+/// In CCR: the two caches, branch prediction and the cache of low-overhead loops.
+const DATA_CACHE: u32 = 1 << 16;
 const INSTRUCTION_CACHE: u32 = 1 << 17;
 const PREDICTORS: u32 = 0b11 << 18;
 /// In CLIDR.
@@ -95,9 +96,25 @@ impl System {
     /// The data cache is on only for the jobs that measure it. It is emptied as it goes on or off.
     pub fn use_data_cache(&mut self, is_wanted: bool) {
         let Peripherals { CPUID: cpuid, SCB: scb, .. } = &mut self.peripherals;
-        match is_wanted && cpuid.clidr.read() & DATA_CACHE_LISTED != 0 {
-            true => scb.enable_dcache(cpuid),
-            false => scb.disable_dcache(cpuid),
+        if is_wanted && cpuid.clidr.read() & DATA_CACHE_LISTED != 0 {
+            return scb.enable_dcache(cpuid);
+        } else if !SCB::dcache_enabled() {
+            return;
+        }
+        let (sets, _) = cpuid.cache_num_sets_ways(0, CsselrCacheType::DataOrUnified);
+        // SAFETY: each line is cleaned before it is dropped. Only registers are used meanwhile, for
+        // a dirty line would overwrite a spill. Every Cortex-M's cache has four ways of 32 bytes.
+        unsafe {
+            asm!(
+                "dsb", "str {control}, [{base}, #0xd14]", "dsb", "isb",
+                "2: subs {set}, #1", "lsls {line}, {set}, #5",
+                "3: str {line}, [{base}, #0xf74]", "adds {line}, {line}, #0x40000000", "bcc 3b",
+                "cmp {set}, #0", "bne 2b", "dsb", "isb",
+                control = in(reg) scb.ccr.read() & !DATA_CACHE,
+                base = in(reg) SYSTEM_CONTROL.0,
+                set = inout(reg) u32::from(sets) => _,
+                line = out(reg) _,
+            );
         }
     }
 

@@ -62,6 +62,8 @@ impl Command {
         let chosen = self.form.chosen(set)?;
         let load = |store: &Store| Side::load(store, &|opcode, asm| chosen.admits(opcode, asm));
         let own = load(&store)?;
+// Only another campaign can have findings.
+let own = if self.other.is_some() { own } else { own.without_findings() };
         chosen.check(own.forms().map(|(opcode, case)| (opcode, case.asm.as_str())))?;
         let weights = self.weigh.as_deref().map(|path| Weights::read(path, set)).transpose()?;
         let tree = self

@@ -64,7 +64,7 @@ fn with_a_stride_prefetcher_at_the_second_cache() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_short_lines_and_no_prefetcher() {
-    let settings = "core.dcache.size='8kB'; core.dcache.assoc=4; l2.size='128kB'; l2.prefetcher=__import__('m5').params.NULL; \
+    let settings = "core.dcache.size='8kB'; core.dcache.assoc=4; l2.size='256kB'; l2.assoc=8; l2.prefetcher=__import__('m5').params.NULL; \
         core.icache.size='32kB'; core.mmu.dtb.size=48; core.mmu.l2_shared.size=192; core.branchPred.ras.numEntries=24; \
         core.branchPred.btb.numEntries=1024; core.numROBEntries=48; core.LQEntries=12; core.SQEntries=28";
     check("second", start(32, settings));

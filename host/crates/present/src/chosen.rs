@@ -45,8 +45,11 @@ impl Chosen {
                 glob,
             })
         };
+        let is_list =
+            |argument: &str| !argument.split(',').any(|piece| is_instruction(piece.trim()));
         let texts = arguments.iter().flat_map(|argument| {
-            argument.split(|letter| letter == ',' && !is_instruction(argument))
+            let is_list = is_list(argument);
+            argument.split(move |letter| letter == ',' && is_list).map(str::trim)
         });
         Ok(Chosen(texts.map(pattern).collect::<Result<_>>()?))
     }

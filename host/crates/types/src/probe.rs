@@ -120,9 +120,15 @@ impl Probes {
         self.findings.iter().find(|finding| finding.name == name)
     }
 
-    /// The value of a finding that nothing casts doubt on.
+    /// The value of a finding that has no warning, and a narrow range or the core's own word for it.
     pub fn sure(&self, name: &str) -> Option<f64> {
-        self.finding(name).filter(|finding| finding.warnings.is_empty())?.value
+        const NARROW: f64 = 1.5;
+        let is_pinned = |it: &Finding| {
+            it.claimed == it.value || it.range().is_some_and(|[low, high]| high <= NARROW * low)
+        };
+        self.finding(name)
+            .filter(|finding| finding.warnings.is_empty() && is_pinned(finding))?
+            .value
     }
 }
 

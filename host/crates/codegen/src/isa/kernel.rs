@@ -142,7 +142,8 @@ impl Routine {
 
     pub(super) fn add_ring(&mut self, room: Room, pointer_bytes: u8) {
         let pattern = Pattern::Ring { seed: 1, stride: 64, pointer_bytes };
-        self.add_data(room, 0, 1024, false, pattern);
+        // A prime number of them, so that no load of the loop always gives the same one.
+        self.add_data(room, 0, 17 * 64, false, pattern);
         self.notes.push(format!("a ring of pointers lies at {:#x}", room.data_address));
     }
 

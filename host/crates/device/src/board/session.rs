@@ -40,6 +40,7 @@ const EMULATED_SLOWDOWN: u32 = 100;
 const SHARED_SLOWDOWN: u32 = 10;
 /// Bytes of regions that the slowest board, a microcontroller, writes and sums in that time.
 const FILLED_A_MILLISECOND: u64 = 250;
+const APPLICATION_CORES_GAIN: u64 = 20;
 /// A call or a probe may work through megabytes, where generated code takes milliseconds.
 const LONG_TIMEOUTS: u32 = 20;
 /// The most padding in one control experiment.
@@ -123,8 +124,9 @@ impl Board {
         };
         let most_filled: u64 =
             experiments.iter().take(self.window.jobs).map(filled).max().unwrap_or(0);
-        let patience =
-            self.patience(timeout) + Duration::from_millis(most_filled / FILLED_A_MILLISECOND);
+        let is_quick = self.description.is_hardware() && !self.description.is_microcontroller();
+        let pace = FILLED_A_MILLISECOND * if is_quick { APPLICATION_CORES_GAIN } else { 1 };
+        let patience = self.patience(timeout) + Duration::from_millis(most_filled / pace);
         let mut uploaded = Vec::new();
         let Reply { header, mut outcomes, .. } = loop {
             match self.ask(header, experiments, patience)? {

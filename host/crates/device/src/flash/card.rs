@@ -1,4 +1,4 @@
-//! A Raspberry Pi's boot partition, where it is mounted. Only two plain files are ever written.
+//! A Raspberry Pi's boot partition, where it is mounted. Only plain files at its top are ever written.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -59,10 +59,9 @@ impl<'a> Card<'a> {
         if !self.is_flashed()? {
             [CONFIG, IMAGE].into_iter().try_for_each(|name| self.back_up(name))?;
         }
-        let config = format!(
-            "{HEADING} `barebench flash --sd FOLDER --restore` undoes it.\n{}\nkernel={IMAGE}\n",
-            pi.config.join("\n")
-        );
+        self.keep_edits()?;
+let settings = format!("{}\nkernel={IMAGE}\n", pi.config.join("\n"));
+let config = format!("{HEADING} `barebench flash --sd FOLDER --restore` undoes it. {}\n{settings}", stamp(&settings));
         self.write(&[(self.path(CONFIG), config.as_bytes()), (self.path(IMAGE), image)])?;
         let overlays =
             pi.config.iter().filter_map(|line| line.strip_prefix("dtoverlay=")?.split(',').next());
@@ -88,7 +87,8 @@ impl<'a> Card<'a> {
                 self.backup(CONFIG).display()
             )));
         }
-        for name in [IMAGE, CONFIG] {
+        self.keep_edits()?;
+for name in [IMAGE, CONFIG] {
             let (path, backup) = (self.path(name), self.backup(name));
             let restored = match (backup.exists(), path.exists()) {
                 (true, _) => fs::rename(backup, &path),
@@ -115,7 +115,21 @@ impl<'a> Card<'a> {
         Ok(encoding_rs::UTF_8.decode(&config).0.contains(HEADING))
     }
 
-    fn back_up(&self, name: &str) -> Result<()> {
+    /// Copies a `config.txt` of ours that someone has changed since, under a name that is free.
+fn keep_edits(&self) -> Result<()> {
+    let config = read(&self.path(CONFIG))?.unwrap_or_default();
+    let text = encoding_rs::UTF_8.decode(&config).0;
+    let (heading, settings) = text.split_once('\n').unwrap_or_default();
+    if !text.contains(HEADING) || heading.contains(&stamp(settings)) {
+        return Ok(());
+    }
+    let mut names = (1..).map(|number| self.path(&format!("{CONFIG}.edited-{number}")));
+    let copy = names.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out");
+    log::warn!("{CONFIG} may have been edited, and is kept as {}", copy.display());
+    self.write(&[(copy, &config)])
+}
+
+fn back_up(&self, name: &str) -> Result<()> {
         let (path, backup) = (self.path(name), self.backup(name));
         match (read(&path)?, read(&backup)?) {
             (Some(present), None) => self.write(&[(backup, &present)]),
@@ -151,6 +165,12 @@ impl<'a> Card<'a> {
     fn sync_folder(&self) {
         let _ = File::open(self.folder).and_then(|folder| folder.sync_all());
     }
+}
+
+/// Changes with any line, and not with how an editor ends lines.
+fn stamp(settings: &str) -> String {
+    let lines = Vec::from_iter(settings.lines().map(str::trim).filter(|line| !line.is_empty()));
+    format!("[{:08x}]", shared::region::CHECKSUM.checksum(lines.join("\n").as_bytes()))
 }
 
 /// `None` if there is no such file.

@@ -8,6 +8,7 @@ use results::analyse::steps::Estimate;
 use types::probe::Probes;
 
 use super::meter::Made;
+use super::prober::warned;
 use super::prober::{Probed, Prober};
 use super::sweep::Sweep;
 
@@ -128,7 +129,7 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
     let Some(window) = window else { return nops.end(found, "no-ops") };
 
     if prober.subject.made == Made::LlvmModel {
-        found.findings.push(nops.place("window.entries", window, None));
+        found.findings.push(nops.place("window.entries", window));
         found.curves.push(nops.curve);
         return Err("of the queues, LLVM's models have only a window".into());
     }
@@ -150,7 +151,7 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
             Some(entries) if is_registers(&entries) => {
                 sweep.lacking(&name, "as many loads fit as there are registers for")
             }
-            Some(entries) => sweep.place(&name, entries, None),
+            Some(entries) => sweep.place(&name, entries),
             None => sweep.lacking(
                 &name,
                 &sweep.no_step(|most| format!("{most} instructions, where the window is full")),
@@ -163,10 +164,19 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
     // Some cores keep several no-ops in an entry. A blend that no one queue limits shows that.
     sizes.truncate(3);
     let most = (0.9 * window.low.min(sizes.iter().map(|(_, entries)| entries).sum())) as u32;
+    let (registers, others) =
+        (sizes[0].1.max(sizes[1].1), sizes[2].1 / sizes.iter().map(|it| it.1).sum::<f64>());
     let (mut blend, smaller) = limit(prober, "window of mixed work", sizes, 2, most.max(3))?;
     found.findings.push(match smaller {
-        Some(entries) => blend.place("window.entries", entries, None),
-        None => nops.place("window.entries", window, None),
+        Some(entries) if entries.value * (1.0 - others) > 1.1 * registers => {
+            blend.place("window.entries", entries)
+        }
+        // No more results fit than of one kind alone, as when all come from one pool of registers.
+        Some(entries) if window.value >= 1.8 * entries.value => {
+            let either = nops.place("window.entries", Estimate { low: entries.low, ..window });
+            warned(either, Some("far less mixed work fits, so no-ops may be sharing entries"))
+        }
+        _ => nops.place("window.entries", window),
     });
     found.curves.extend([nops.curve, blend.curve]);
     Ok(())

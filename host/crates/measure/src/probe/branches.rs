@@ -52,7 +52,7 @@ pub fn target_buffers(prober: &mut Prober, found: &mut Probes) -> Probed {
             .push(close.height("taken_branches.per_cycle", Estimate::about(1.0 / cycles, 0.05)));
     }
     for (step, name) in steps.iter().zip(names.by_ref()) {
-        found.findings.push(close.place(name, step.size.roundest(), None));
+        found.findings.push(close.place(name, step.size.roundest()));
     }
     if cache.is_none()
         || prober.subject.is_microcontroller()
@@ -77,9 +77,7 @@ pub fn target_buffers(prober: &mut Prober, found: &mut Probes) -> Probed {
     for step in far.refine(prober, Order::Cyclic, |staircase| staircase.steps(rises))? {
         let is_known = steps.iter().any(|known| known.size.agrees_with(step.size));
         if !is_known && step.size.low > f64::from(first) && fits_second_cache(prober, step)? {
-            found
-                .findings
-                .extend(names.next().map(|name| far.place(name, step.size.roundest(), None)));
+            found.findings.extend(names.next().map(|name| far.place(name, step.size.roundest())));
         }
     }
     far.end(found, "branches, within the second cache")
@@ -102,11 +100,9 @@ pub fn return_stack(prober: &mut Prober, found: &mut Probes) -> Probed {
     let mut steps = sweep.refine(prober, Order::Cyclic, |staircase| {
         staircase.steps(|below, above| above - below >= LEAST_RETURN)
     })?;
-    let warning = sweep.corroborate(Order::Cyclic, &mut steps);
+    sweep.corroborate(Order::Cyclic, &mut steps);
     found.findings.extend(
-        steps
-            .first()
-            .map(|step| sweep.place("return_stack.entries", step.size.roundest(), warning)),
+        steps.first().map(|step| sweep.place("return_stack.entries", step.size.roundest())),
     );
     sweep.end(found, "calls")
 }

@@ -7,6 +7,7 @@ use types::events;
 use types::probe::Probes;
 
 use super::meter::Made;
+use super::prober::warned;
 use super::prober::{Probed, Prober, nothing};
 use super::sweep::{Sweep, Terms, ladder};
 
@@ -17,6 +18,7 @@ pub const SLOT_BYTES: u32 = 64;
 const FEW_SLOTS: u32 = 32;
 /// Twice the largest caches that there are.
 pub const MOST_BYTES: u32 = 256 << 20;
+pub const WALKS: &str = "with Linux's small pages, it includes some walks of the page tables";
 /// No cache is this slow, and no DRAM much faster.
 const DRAM_NANOSECONDS: f64 = 45.0;
 
@@ -78,15 +80,11 @@ pub fn levels(prober: &mut Prober, found: &mut Probes) -> Probed {
     let most = room.min(if subject.made == Made::Emulator { 1 << 20 } else { MOST_BYTES });
     sweep.climb(prober, ladder(subject.made, FEW_SLOTS * SLOT_BYTES, most), 12.0)?;
     let mut steps = sweep.refine(prober, Order::Random, Staircase::cache_steps)?;
-    let mut disagreement = sweep.corroborate(Order::Random, &mut steps);
+    sweep.corroborate(Order::Random, &mut steps);
     for (level, (size, doubt)) in
         LEVELS.iter().zip(cache_sizes(&steps, subject.is_shared.then_some(Order::Random)))
     {
-        found.findings.push(sweep.place(
-            &format!("{level}.bytes"),
-            size,
-            doubt.map(str::to_owned).or(disagreement.take()),
-        ));
+        found.findings.push(warned(sweep.place(&format!("{level}.bytes"), size), doubt));
     }
     for (level, pair) in LEVELS[1..].iter().zip(steps.windows(2)) {
         let (cycles, before_next) = (pair[0].above, pair[1].below);
@@ -115,6 +113,7 @@ pub fn levels(prober: &mut Prober, found: &mut Probes) -> Probed {
         // Farther rows and banks make it creep up.
         let farthest = sweep.curve.points.last().map_or(0.0, |point| point.y);
         let cycles = Estimate { high: last.above.high.max(farthest), ..last.above };
+        sweep.warnings.extend(subject.is_shared.then(|| WALKS.to_owned()));
         found.findings.push(sweep.height("dram.cycles", cycles));
         found.findings.push(match period {
             Some(period) => sweep.height("dram.nanoseconds", cycles.map(|cycles| cycles * period)),
@@ -142,7 +141,9 @@ pub fn line(prober: &mut Prober, found: &mut Probes) -> Probed {
         let warning = counted
             .filter(|&it| it != bytes)
             .map(|it| format!("L1D_CACHE_REFILL rises at {it} bytes"));
-        found.findings.push(sweep.place("line.bytes", Estimate::exactly(bytes.into()), warning));
+        found
+            .findings
+            .push(warned(sweep.place("line.bytes", Estimate::exactly(bytes.into())), warning));
     }
     sweep.end(found, "bytes")
 }
@@ -195,7 +196,7 @@ pub fn ways(prober: &mut Prober, found: &mut Probes) -> Probed {
                 let low = (step.size.low - nearer_ways).max(step.size.low / 3.0);
                 let ways = Estimate { low, ..step.size }.roundest();
                 nearer_ways = step.size.value;
-                found.findings.push(sweep.place(&name, ways, None));
+                found.findings.push(sweep.place(&name, ways));
             }
             None => {
                 let reason = sweep

@@ -29,15 +29,15 @@ pub fn cache(prober: &mut Prober, found: &mut Probes) -> Probed {
     let mut steps = sweep.refine(prober, Order::Cyclic, |staircase| {
         staircase.steps(|below, above| above >= 1.15 * below)
     })?;
-    let warning = sweep.corroborate(Order::Cyclic, &mut steps);
+    let is_confirmed = sweep.corroborate(Order::Cyclic, &mut steps);
     let mut edge = None;
     for step in steps {
-        if (sweep.curve.event.is_some() && warning.is_none()) || slows_branches(prober, step)? {
+        if is_confirmed || slows_branches(prober, step)? {
             edge = Some(step);
             break;
         }
     }
-    found.findings.extend(edge.map(|step| sweep.place("l1i.bytes", step.size.roundest(), warning)));
+    found.findings.extend(edge.map(|step| sweep.place("l1i.bytes", step.size.roundest())));
     if !sweep.curve.points.is_empty() {
         let cycles = edge.map_or(sweep.staircase(Order::Cyclic).base, |step| step.below);
         found.findings.push(sweep.height("fetch.width", Estimate::about(1.0 / cycles, 0.03)));

@@ -164,10 +164,20 @@ fn held_to_claim(mut finding: Finding, subject: &Subject) -> Finding {
         _ => None,
     });
     finding.claimed = claimed.filter(|&claimed| claimed > 0.0);
-    if let Some((claimed, [low, high])) = finding.claimed.zip(finding.range())
-        && !(low..=high).contains(&claimed)
-    {
-        finding.warnings.push(format!("the core's registers claim {}", finding.written(claimed)));
+    match finding.claimed.zip(finding.range()) {
+        // Of the sizes that the curve allows, the one that the core names is the likeliest.
+        Some((claimed, [low, high])) if (low..=high).contains(&claimed) => {
+            finding.value = Some(claimed)
+        }
+        Some((claimed, _)) => finding
+            .warnings
+            .push(format!("the core's registers claim {}", finding.written(claimed))),
+        None => {}
     }
+    finding
+}
+
+pub fn warned(mut finding: Finding, warning: Option<impl Into<String>>) -> Finding {
+    finding.warnings.extend(warning.map(Into::into));
     finding
 }

@@ -33,6 +33,8 @@ pub struct Sweep {
     witness: Option<(u16, f64)>,
     tried: BTreeSet<u32>,
     doubts: BTreeMap<String, usize>,
+    /// What holds for every finding of this curve.
+    pub warnings: Vec<String>,
 }
 
 /// Sizes from `first` to `last`: the powers of two, and on silicon the numbers halfway between.
@@ -65,6 +67,7 @@ impl Sweep {
             witness: None,
             tried: BTreeSet::new(),
             doubts: BTreeMap::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -208,12 +211,15 @@ impl Sweep {
         Ok(steps)
     }
 
-    /// Makes the first of `steps` the one at which the PMU starts to count misses. Gives a warning
-    /// where the two witnesses differ.
-    pub fn corroborate(&self, order: Order, steps: &mut Vec<Step>) -> Option<String> {
-        let event = self.curve.event.as_ref()?;
+    /// Makes the first of `steps` the one at which the PMU starts to count misses, and warns where
+    /// the two witnesses differ. Says whether both saw it.
+    pub fn corroborate(&mut self, order: Order, steps: &mut Vec<Step>) -> bool {
+        let Some(event) = &self.curve.event else { return false };
         let Some(counted) = self.counted_step(order) else {
-            return Some(format!("{event} does not rise there"));
+            self.warnings.extend(
+                (!steps.is_empty()).then(|| format!("{event} does not rise where the time does")),
+            );
+            return false;
         };
         steps.retain(|step| {
             step.size.value > counted.size.value || step.size.agrees_with(counted.size)
@@ -221,11 +227,13 @@ impl Sweep {
         if let Some(step) = steps.first_mut().filter(|step| step.size.agrees_with(counted.size)) {
             // The count is of this one thing, where the time may be of several.
             step.size = counted.size;
-            return None;
+            return true;
         }
+        self.warnings
+            .push(format!("only {event} shows the curve's first step, which costs no time here"));
         let level = self.staircase(order).base;
         steps.insert(0, Step { below: level, above: Estimate::exactly(level), ..counted });
-        Some(format!("only {event} shows it, for its misses cost no time here"))
+        false
     }
 
     /// A finding that is read off this curve's heights.
@@ -238,17 +246,15 @@ impl Sweep {
             self.curve.failures.iter().map(|cause| format!("its curve lacks points: {cause}"));
         Finding {
             curve: Some(self.curve.name.clone()),
-            warnings: warnings.chain(failures).collect(),
+            warnings: warnings.chain(failures).chain(self.warnings.clone()).collect(),
             ..finding(name, estimate)
         }
     }
 
     /// A finding that is a place along this curve.
-    pub fn place(&mut self, name: &str, estimate: Estimate, warning: Option<String>) -> Finding {
+    pub fn place(&mut self, name: &str, estimate: Estimate) -> Finding {
         self.curve.steps.push(name.to_owned());
-        let mut finding = self.height(name, estimate);
-        finding.warnings.extend(warning);
-        finding
+        self.height(name, estimate)
     }
 
     /// A finding that this curve does not give.

@@ -30,6 +30,8 @@ pub struct Synthetic {
     has_events: bool,
     /// Two no-ops share an entry of the window.
     fuses_nops: bool,
+    /// Vectors take their registers from those of integers.
+    pools_registers: bool,
     /// A buffer of decoded instructions, which makes a step before the instruction cache's.
     decoded_bytes: Option<f64>,
     /// The other true values, by the names of their findings.
@@ -95,6 +97,7 @@ impl Synthetic {
             has_events: random.bool(),
             fuses_nops: random.bool(),
             decoded_bytes: random.bool().then_some(6144.0),
+            pools_registers: random.bool(),
             random,
         }
     }
@@ -161,11 +164,16 @@ impl Synthetic {
         let busy = (all / self.size("fetch.width"))
             .max(count(&[Filler::Load, Filler::Store, Filler::Vector]) / 2.0);
         let fused = if self.fuses_nops { count(&[Filler::Nop]) / 2.0 } else { 0.0 };
+        let pooled = if self.pools_registers && !self.fuses_nops {
+            count(&[Filler::Vector]) * 0.7
+        } else {
+            0.0
+        };
         let needs = [
             (all - fused + 2.0, "window.entries"),
             (count(&[Filler::Load]), "load_queue.entries"),
             (count(&[Filler::Store]), "store_queue.entries"),
-            (count(&[Filler::Integer, Filler::Load]), "int_registers.entries"),
+            (count(&[Filler::Integer, Filler::Load]) + pooled, "int_registers.entries"),
             (count(&[Filler::Vector]) + 2.0, "vector_registers.entries"),
         ];
         let over = needs

@@ -4,8 +4,10 @@ use codegen::isa::kernel::Kernel;
 use results::analyse::steps::Estimate;
 use types::probe::Probes;
 
+use super::caches::WALKS;
 use super::caches::{LEVELS, MOST_BYTES};
 use super::meter::Made;
+use super::prober::Halt;
 use super::prober::{Probed, Prober, nothing};
 use super::sweep::Sweep;
 
@@ -55,9 +57,7 @@ pub fn bandwidth(prober: &mut Prober, found: &mut Probes) -> Probed {
         .collect();
     match beyond_the_caches(prober, 4) {
         Ok(bytes) => places.push(("dram", bytes)),
-        Err(super::prober::Halt::Nothing(reason)) => {
-            found.findings.push(nothing("dram.bytes_per_cycle", &reason))
-        }
+        Err(Halt::Nothing(reason)) => found.findings.push(nothing("dram.bytes_per_cycle", &reason)),
         Err(failure) => return Err(failure),
     }
     sweep.add(prober, places.iter().map(|&(_, bytes)| bytes))?;
@@ -81,6 +81,7 @@ pub fn parallel_misses(prober: &mut Prober, found: &mut Probes) -> Probed {
         method,
         move |loads| Kernel::Bursts { bytes, loads },
     );
+    sweep.warnings.extend(prober.subject.is_shared.then(|| WALKS.to_owned()));
     sweep.add(prober, [1, 2, 4, 8, 16, 32, 64, 128])?;
     let best = sweep.curve.points.iter().map(|point| point.y).fold(f64::MAX, f64::min);
     found.findings.extend(

@@ -108,7 +108,9 @@ impl Side {
         Ok(Side { identity, forms, snippets, observations, probed: Vec::new() })
     }
 
-    /// The snippets, and at most `most` of the forms that were timed, evenly spread.
+    pub fn without_findings(self) -> Side { Side { probed: Vec::new(), ..self } }
+
+/// The snippets, and at most `most` of the forms that were timed, evenly spread.
     pub fn sample(&self, most: usize) -> Result<Side> {
         let was_timed =
             |form: &&FormRecipe| form.keys().next().is_some_and(|key| self.counted(key));

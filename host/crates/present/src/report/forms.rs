@@ -45,6 +45,9 @@ impl Campaign {
         let (mut results, mut pipeline) =
             (store.all()?.map(result).collect::<Result<Vec<_>>>()?, store.pipeline()?);
         pipeline.iter_mut().for_each(|pipeline| groups::describe(pipeline, &results));
+        if let Err(idle) = chosen.check(results.iter().map(|it| (&*it.opcode, &*it.figures.asm))) {
+            log::warn!("{idle}");
+        }
         results
             .retain(|result| chosen.admits(&result.opcode, &result.figures.asm) && admits(result));
         Ok(Campaign {

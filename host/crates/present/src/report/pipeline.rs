@@ -137,7 +137,7 @@ pub(super) fn place_of(pipeline: &Pipeline, label: &str) -> Vec<String> {
         *advances.entry((&path.input, brief(path.advance))).or_default() += 1;
     }
     lines.extend(advances.iter().map(|((input, advance), count)| {
-        format!("Forwarding into {input}: an advance of {advance} from {count} groups.")
+        format!("Forwarding into {input}: an advance of {advance} from {count} of the groups.")
     }));
     lines
 }

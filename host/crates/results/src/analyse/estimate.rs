@@ -58,16 +58,21 @@ pub fn remainder(
         (false, 0) => without(|helper| &helper.high).at_least(least),
         (false, _) => least,
     };
+    let least_is = if is_held {
+        "At least, since something else may have set the pace"
+    } else {
+        "At least, with the helpers as slow as they can be"
+    };
     let high = (0..untimed).fold(without(|helper| &helper.low), |rest, _| rest - LEAST_CYCLES);
     Estimate {
         cycles,
-        low: sheet.give(
-            "At least, with the helpers as slow as they can be",
-            Given::Low,
-            low.at_most(&own),
-        ),
+        low: sheet.give(least_is, Given::Low, low.at_most(&own)),
         high: sheet.give(
-            "At most, with the helpers as quick as they can be",
+            if helpers.len() + untimed == 0 {
+                "At most"
+            } else {
+                "At most, with the helpers as quick as they can be"
+            },
             Given::High,
             high.at_least(&own),
         ),

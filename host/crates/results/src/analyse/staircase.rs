@@ -36,13 +36,15 @@ enum Shape {
     Ways(f64),
     /// Close to what random replacement gives.
     Squared,
+    /// Random visits, where some sets have this share more room than the mean and others that much less.
+    Uneven(f64),
 }
 
 impl Order {
     fn shapes(self) -> &'static [Shape] {
-        use Shape::{Squared, Ways};
+        use Shape::{Squared, Uneven, Ways};
         match self {
-            Order::Random => &[Ways(0.0)],
+            Order::Random => &[Ways(0.0), Uneven(0.15), Uneven(0.3)],
             Order::Cyclic => &[Ways(0.0), Ways(1.0), Ways(2.0), Ways(4.0), Ways(32.0), Squared],
         }
     }
@@ -55,6 +57,10 @@ impl Shape {
         match self {
             Shape::Ways(ways) => ((ways + 1.0) * (1.0 - fitting)).min(1.0),
             Shape::Squared => 1.0 - fitting * fitting,
+            Shape::Uneven(spread) if x >= knee * (1.0 + spread) => 1.0 - fitting,
+            Shape::Uneven(spread) => {
+                (x - knee * (1.0 - spread)).max(0.0).powi(2) / (4.0 * spread * knee * x)
+            }
         }
     }
 }
@@ -192,12 +198,15 @@ fn between_points([low, high]: [f64; 2], points: &[(f64, f64)]) -> [f64; 2] {
     [low.min(below.max(low * LEAST_OF_FIT)), high.max(above / NEAR)]
 }
 
-/// A running median of three removes a lone spike, and leaves a rising curve as it is.
+/// A running median removes a spike of one or two points, and leaves a rising curve as it is.
 fn despiked(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     let mut smooth = points.to_vec();
-    for (point, three) in smooth[1..].iter_mut().zip(points.windows(3)) {
-        let (before, after) = (three[0].1, three[2].1);
-        point.1 = point.1.clamp(before.min(after), before.max(after));
+    for (index, point) in smooth.iter_mut().enumerate() {
+        let reach = index.min(points.len() - 1 - index).min(2);
+        let mut near =
+            Vec::from_iter(points[index - reach..=index + reach].iter().map(|&(_, cost)| cost));
+        near.sort_by(f64::total_cmp);
+        point.1 = near[reach];
     }
     smooth[0].1 = smooth[0].1.min(smooth[1].1);
     // The last point has no neighbour to vouch for it, so it may only go on with a rise that has begun.

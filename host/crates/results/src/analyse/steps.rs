@@ -16,6 +16,8 @@ const LEVEL_MARGIN: f64 = 0.03;
 const SURE_SHARES: [f64; 2] = [0.38, 0.7];
 /// A range this narrow shows that no scattering has blurred the step.
 const SHARP: f64 = 1.2;
+/// What the firmware touches between two runs. Only a first cache is rid of that early in a run.
+const FIRMWARE_BYTES: f64 = 12288.0;
 /// Two soft steps that lie closer than this may be one.
 const NEXT_SIZE: f64 = 3.5;
 /// A curve that rises by more between two steps may hide a cache there.
@@ -138,8 +140,12 @@ pub fn cache_sizes(steps: &[Step], shared: Option<Order>) -> Vec<(Estimate, Opti
     let (mut nearer, mut has_crept) = (0.0, false);
     let size = |(index, step): (usize, &Step)| {
         // A cache that holds only what the one before it has dropped seems as large as both.
-        let sharp =
-            Estimate { low: (step.size.low - nearer).max(step.size.low / 2.0), ..step.size };
+        let low = (step.size.low - nearer).max(step.size.low / 2.0);
+        let sharp = Estimate {
+            low,
+            high: step.size.high + if index > 0 { FIRMWARE_BYTES } else { 0.0 },
+            ..step.size
+        };
         // Scattered pages fill some sets before others, so misses start early.
         let high =
             shared.map_or(sharp.high, |order| sharp.high.max(step.surely_past[order as usize]));
@@ -216,12 +222,13 @@ mod tests {
             else {
                 panic!("{line}")
             };
-            let footprints = std::iter::successors(Some(numbers(first)[0]), |kib| Some(2.0 * kib));
+            let footprints =
+                std::iter::successors(Some(1024.0 * numbers(first)[0]), |bytes| Some(2.0 * bytes));
             let points: Vec<_> = footprints.zip(numbers(times)).collect();
             let order = if program == "ramlat" { Order::Cyclic } else { Order::Random };
             let read =
                 cache_sizes(&Staircase::fit(&points, order, 0.01).cache_steps(), Some(order));
-            let sizes = numbers(sizes);
+            let sizes = Vec::from_iter(numbers(sizes).iter().map(|kib| 1024.0 * kib));
             println!("{chip} {core} {program}, documented {sizes:?}:");
             for (level, (size, doubt)) in read.iter().enumerate() {
                 println!(

@@ -50,7 +50,11 @@ impl CaseAnalysis<'_> {
             }
             None => (chain.clone(), Kind::Exact),
         };
-        let cycles = sheet.give("The chain less its helper", Given::Figure, cycles);
+        let cycles = sheet.give(
+            if cycles.value == chain.value { "The latency" } else { "The chain less its helper" },
+            Given::Figure,
+            cycles,
+        );
         let held = self.what_may_hold(benchmark, chain.value, throughput);
         let kind = if kind == Kind::Exact && held.is_some() { Kind::UpperBound } else { kind };
         match held {
@@ -222,9 +226,24 @@ impl CaseAnalysis<'_> {
             );
             return Ok((rest, Kind::Exact));
         }
-        sheet.note("≤ is an upper bound: the helper's time depends on what it follows, so only the least that it can take comes off.");
+        let is_calibrated = added.is_some();
         let rest =
             chain.clone() - added.map_or(alone.clone(), |added| added.at_least(0.0).at_most(alone));
-        Ok((if rest.value > SAME_CYCLES { rest } else { chain.clone() }, Kind::UpperBound))
+        let (cycles, cause) = match (rest.value > SAME_CYCLES, is_calibrated) {
+            (false, _) => (
+                chain.clone(),
+                "the helper alone would account for the whole chain, so nothing comes off",
+            ),
+            (true, true) => (
+                rest,
+                "the helper's time depends on what it follows, so only the least that it took comes off",
+            ),
+            (true, false) => (
+                rest,
+                "no like chain shows what the helper adds after this form, which may be more than its own latency",
+            ),
+        };
+        sheet.note(format!("≤ is an upper bound: {cause}."));
+        Ok((cycles, Kind::UpperBound))
     }
 }

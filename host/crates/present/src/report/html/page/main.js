@@ -64,6 +64,11 @@ function draw() {
   }
 }
 
+/** On a phone the panel covers all else, which the keyboard must then not reach. */
+function coverRest() {
+  document.querySelectorAll("header, main > section").forEach((part) => part.toggleAttribute("inert", !byId("detail").hidden && isPhone.matches));
+}
+
 async function drawPanel() {
   const [panel, wanted] = [byId("detail"), drawn.get("panel")];
   const content = await PANELS.get(view.show)?.();
@@ -73,8 +78,7 @@ async function drawPanel() {
   const [focused, wasOpen] = [document.activeElement, !panel.hidden];
   const isNew = isStale("subject", ["form", "show", "item"]);
   panel.hidden = !content;
-  // On a phone the panel covers all else.
-  document.querySelectorAll("header, main > section").forEach((part) => part.toggleAttribute("inert", Boolean(content) && isPhone.matches));
+  coverRest();
   if (!content) {
     if (wasOpen && (panel.contains(focused) || focused === document.body) && !refocus(panelOpener)) {
       refocus(byId("tabs").querySelector("[aria-pressed=true]"));
@@ -124,5 +128,6 @@ function coreCard({ target, headline, file }, index) {
 fill(byId("version"), report.version);
 document.title = `${[...report.cores.keys()].map(coreName).join(", ")} · barebench`;
 addEventListener("keydown", ({ key }) => key === "Escape" && openPanel());
+isPhone.addEventListener("change", coverRest);
 startForms();
 followAddress();
