@@ -87,7 +87,7 @@ await withReport(file, async (page) => {
 
   await page.getByRole("button", { name: "Pipeline" }).click();
   await page.getByTitle(/^UDIVXr, then UDIVXr: \d+ later/).click();
-  assert.match(await panel("later"), /do not issue together: the first holds the second up by.*barebench: body/s);
+  assert.match(await panel("later"), /do not issue together: the second waits for the first.*barebench: body/s);
   await page.locator(".pairing .together").first().click();
   assert.match(await panel("together"), /They issue together/);
   assert.match(await page.locator(".pipes tr", { hasText: "udiv" }).textContent(), /≤8/);

@@ -7,7 +7,8 @@ use super::{Gem5, number};
 /// A finding's whole range must lie this near the configured value.
 const WITHIN: f64 = 0.15;
 
-/// Each setting is of the cluster, or after `core.` of its core.
+/// Each setting is of the cluster, or after `core.` of its core. `--param` sets an object, such as
+/// a prefetcher, only on what its wrapper holds in `_sim_objects`.
 fn start(line_bytes: u32, settings: &str) -> Gem5 {
     let settings = settings
         .split("; ")
@@ -64,7 +65,7 @@ fn with_a_stride_prefetcher_at_the_second_cache() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_short_lines_and_no_prefetcher() {
-    let settings = "core.dcache.size='8kB'; core.dcache.assoc=4; l2.size='256kB'; l2.assoc=8; l2.prefetcher=__import__('m5').params.NULL; \
+    let settings = "core.dcache.size='8kB'; core.dcache.assoc=4; l2.size='256kB'; l2.assoc=8; l2._sim_objects[0].prefetcher=__import__('m5').params.NULL; \
         core.icache.size='32kB'; core.mmu.dtb.size=48; core.mmu.l2_shared.size=192; core.branchPred.ras.numEntries=24; \
         core.branchPred.btb.numEntries=1024; core.numROBEntries=48; core.LQEntries=12; core.SQEntries=28";
     check("second", start(32, settings));
@@ -73,7 +74,7 @@ fn with_short_lines_and_no_prefetcher() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_long_lines_and_prefetchers_at_both_caches() {
-    let settings = "core.dcache.size='16kB'; core.dcache.assoc=4; core.dcache.prefetcher=__import__('m5').objects.TaggedPrefetcher(); \
+    let settings = "core.dcache.size='16kB'; core.dcache.assoc=4; core.dcache._sim_objects[0].prefetcher=__import__('m5').objects.TaggedPrefetcher(); \
         l2.size='512kB'; l2.assoc=8; core.icache.size='12kB'; core.icache.assoc=3; core.mmu.dtb.size=16; core.mmu.l2_shared.size=96; \
         core.branchPred.ras.numEntries=32; core.branchPred.btb.numEntries=128; core.numROBEntries=160; core.LQEntries=56; \
         core.SQEntries=40; core.numPhysVecRegs=128";

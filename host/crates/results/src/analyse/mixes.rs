@@ -3,7 +3,6 @@
 use types::error::Result;
 use types::key::Key;
 use types::pipeline::{Delivery, Forwarding, Fusion, Pairing};
-use types::result::brief;
 use types::working::{Given, Working};
 
 use super::reading::Observation;
@@ -58,10 +57,9 @@ impl Workings<'_> {
             (Some(true), _) => {
                 "They issue together: the first adds nothing to the frame.".to_owned()
             }
-            (Some(false), Some(delay)) => format!(
-                "They do not issue together: the first holds the second up by {} cycles.",
-                brief(delay)
-            ),
+            (Some(false), Some(_)) => {
+                "They do not issue together: the second waits for the first.".to_owned()
+            }
             _ => "It is unclear: the first does not add a whole number of cycles.".to_owned(),
         });
         Ok(sheet.0)

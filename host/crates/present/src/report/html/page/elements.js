@@ -1,5 +1,5 @@
 // Building blocks of the page. Strings only ever become text nodes.
-/* exported byId, fill, make, link, formLink, grid, framed, topic, heat, brief, coreTitle, timingBadge, warningList */
+/* exported byId, fill, make, link, formLink, grid, framed, topic, heat, brief, coreTitle, timingBadge, prose, warningList */
 
 const MARKS = { "≤": "an upper bound", "≈": "an estimate, with its range", "↻": "a round trip through memory", "?": "not known" };
 
@@ -112,7 +112,15 @@ function coreTitle(index) {
   return [coreName(index), timingBadge(index)];
 }
 
+/**
+ * A paragraph in which what stands between backticks is code.
+ * @param {string} text
+ */
+function prose(text, className = "") {
+  return make("p", { className }, ...text.split(/`([^`]*)`/).map((part, place) => (place % 2 ? make("code", {}, part) : part)));
+}
+
 /** @param {string[]} warnings */
 function warningList(warnings) {
-  return warnings.map((warning) => make("p", { className: "warning" }, warning));
+  return warnings.map((warning) => prose(warning, "warning"));
 }

@@ -35,7 +35,7 @@ function evidenceBlock({ lines, notes }, listings) {
   const timed = lines.flatMap(([what, , place]) => (place === null ? [] : [{ what, listing: listings[place] }]));
   return make("div", { className: "working" },
     sums.length > 0 && make("dl", { className: "sums" }, ...sums),
-    ...notes.map((note) => make("p", {}, note)),
+    ...notes.map((note) => prose(note)),
     sums.length > 0 && make("p", { className: "quiet" }, report.how_to_read_counts),
     ...timed.map(({ what, listing }, place) => codeBlock(what, listing, place === 0)));
 }

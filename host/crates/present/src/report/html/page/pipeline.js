@@ -27,7 +27,9 @@ async function drawPipelines() {
  * @param {number} number from 1
  */
 function groupLink(core, { groups }, number) {
-  return link(`${number} ${groups[number - 1]?.title}`, () => openPanel({ show: "group", core: String(core), item: String(number) }));
+  const title = `${number} ${groups[number - 1]?.title}`;
+  // A narrow table cuts the text short.
+  return Object.assign(link(title, () => openPanel({ show: "group", core: String(core), item: String(number) })), { title });
 }
 
 /**

@@ -90,7 +90,7 @@ function differingCase(summaries) {
   });
 }
 
-/** Timed forms come first, and among those the ones that are spelt as the reader typed. */
+/** Timed forms come first, then those that are spelt as the reader typed, then those that every core has. */
 function findRows() {
   const cores = shownCores();
   const typed = spellingOf(view.search);
@@ -101,7 +101,7 @@ function findRows() {
   const hasStatus = (/** @type {Summary} */ { status, is_doubtful }) =>
     view.status === "warnings" ? is_doubtful : view.status === "any" || view.status === status;
   /** @type {Row[][]} */
-  const ranks = [[], [], [], []];
+  const ranks = Array.from({ length: 8 }, () => []);
   for (const form of report.forms) {
     const isWanted = (!view.type || form.type === view.type) && (!view.family || form.family === view.family);
     // Operands make it an instruction, whose words are not to be looked for one by one.
@@ -112,7 +112,8 @@ function findRows() {
     const variant = view.differ ? differingCase(summaries) : "";
     if (variant !== undefined && summaries.some(hasStatus)) {
       const isExact = spelt.has(form) || form.opcode === view.search;
-      ranks[2 * Number(!summaries.some(({ status }) => status === "ok")) + Number(!isExact)].push({ form, variant, spelt: spelt.get(form) });
+      const timed = summaries.filter(({ status }) => status === "ok").length;
+      ranks[4 * Number(timed === 0) + 2 * Number(!isExact) + Number(timed < cores.length)].push({ form, variant, spelt: spelt.get(form) });
     }
   }
   return view.sort ? sorted(ranks.flat()) : ranks.flat();
