@@ -18,13 +18,13 @@ await withReport(file, async (page) => {
   [/cortex-a55.*model.*not a measurement/, /neoverse-v2/, /pmu; cycles measured/, /timer; time measured/].forEach((words, place) => assert.match(cards[place], words));
   assert.deepEqual(await texts("#head .badge"), ["modelled", "modelled", "measured", "timed"]);
 
-  // Scrolling reaches every form, and the timed ones come first.
+  // Scrolling reaches every form, and the timed ones come first, led by those that every core has.
   const total = Number((await page.textContent("#count")).split(" ")[0]);
   assert.ok((await opcodes()).length < total);
   while ((await opcodes()).length < total) {
     await page.locator("#more").scrollIntoViewIfNeeded();
   }
-  assert.deepEqual((await opcodes()).slice(3, 7), ["LDRBBui", "MADDXrrr", "UDIVXr", "CPYE"]);
+  assert.deepEqual((await opcodes()).slice(3, 7), ["MADDXrrr", "UDIVXr", "ADD_ZZZ_B", "CPYE"]);
 
   const searches = {
     "u*xr": ["UDIVXr"],

@@ -154,17 +154,18 @@ fn a_card_is_flashed_twice_and_restored_to_the_byte() {
     restore().refused(2, "nothing to restore");
 
     // An edit to ours is kept, and other line ends are no edit.
-flash("raspberry-pi-4").succeeded();
-let edited = format!("{config}arm_freq=600\n");
-for text in [format!("\u{feff}{}", config.replace('\n', "\r\n")), edited.clone()] {
-    fs::write(card.path().join("config.txt"), text).unwrap();
     flash("raspberry-pi-4").succeeded();
-}
-let copies = Vec::from_iter(files(card.path()).into_iter().filter(|(name, _)| name.contains("edited")));
-assert_eq!(copies, [("config.txt.edited-1".to_owned(), edited.into_bytes())]);
-restore().succeeded();
+    let edited = format!("{config}arm_freq=600\n");
+    for text in [format!("\u{feff}{}", config.replace('\n', "\r\n")), edited.clone()] {
+        fs::write(card.path().join("config.txt"), text).unwrap();
+        flash("raspberry-pi-4").succeeded();
+    }
+    let copies =
+        Vec::from_iter(files(card.path()).into_iter().filter(|(name, _)| name.contains("edited")));
+    assert_eq!(copies, [("config.txt.edited-1".to_owned(), edited.into_bytes())]);
+    restore().succeeded();
 
-// A config.txt that someone has put in place of ours is not lost, nor is the first backup.
+    // A config.txt that someone has put in place of ours is not lost, nor is the first backup.
     flash("raspberry-pi-3").succeeded();
     fs::write(card.path().join("config.txt"), "newer").unwrap();
     let edited = files(card.path());

@@ -91,6 +91,21 @@ fn a_model_gives_its_window_and_no_caches() {
 }
 
 #[test]
+fn findings_alone_are_held_against_a_model() {
+    let folder = TempDir::new().unwrap();
+    let file = file_in(&folder, "probes.db");
+    barebench(&["probe", "window", "--board", "sim:cortex-a57", "-o", &file]).succeeded();
+    plant(&file, &[("l1d.bytes", 32768.0)]);
+    let against = |cpu| barebench(&["compare", &file, "--llvm", cpu, "--format", "json"]);
+    let same = against("cortex-a57").json(0);
+    assert_eq!(same["compared"], 1);
+    assert!(same["uncompared"].to_string().contains("no caches"), "{same}");
+    let wider = &against("neoverse-v2").json(1)["differences"][0];
+    assert_eq!((&wider["value"], &wider["other_value"]), (&json!(128), &json!(320)));
+    against("auto").refused(2, "name a CPU");
+}
+
+#[test]
 fn a_run_that_is_killed_says_so_and_resumes() {
     let folder = TempDir::new().unwrap();
     let file = file_in(&folder, "probes.db");

@@ -239,7 +239,7 @@ fn the_sums_of_every_kind_of_figure_give_it() {
     assert!(check(&file, "qemu") > 200);
 
     let shown = barebench(&["report", &file, "--form", "LDRBBui"]).succeeded();
-    let sums = Regex::new(r"(?s)latency Rn to Rt: 4 .*with its helper: \(\d+ − \d+\) ÷ .* = 5\n.*less its helper: 5 − 1 = 4\n").unwrap();
+    let sums = Regex::new(r"(?s)latency Rn to Rt: 4 .*with its helper \(add x1, x2, x0\): \(\d+ − \d+\) ÷ .* = 5\n.*less its helper: 5 − 1 = 4\n").unwrap();
     assert!(sums.is_match(&shown), "{shown}");
     assert!(json(&["report", &file])["results"][0].get("workings").is_none());
 }

@@ -62,8 +62,6 @@ impl Command {
         let chosen = self.form.chosen(set)?;
         let load = |store: &Store| Side::load(store, &|opcode, asm| chosen.admits(opcode, asm));
         let own = load(&store)?;
-// Only another campaign can have findings.
-let own = if self.other.is_some() { own } else { own.without_findings() };
         chosen.check(own.forms().map(|(opcode, case)| (opcode, case.asm.as_str())))?;
         let weights = self.weigh.as_deref().map(|path| Weights::read(path, set)).transpose()?;
         let tree = self
@@ -95,7 +93,9 @@ let own = if self.other.is_some() { own } else { own.without_findings() };
                 let timer = Model::new(&cpu, own.identity.isa)?;
                 model = Some(timer.name.clone());
                 let mut progress = Progress::new(own.replayable().len(), "experiments");
-                side = own.replay(&timer, |count| progress.advance(count))?;
+                side = own
+                    .replay(&timer, |count| progress.advance(count))?
+                    .with_findings_like(&own)?;
                 let comparison = Comparison::of(&own, &side, Against::Replay, self.tolerance);
                 (Other::Timed(&side.identity), comparison)
             }

@@ -100,9 +100,13 @@ impl Command {
             forms: self.form.chosen(set)?,
         };
         let source = Source::read(&store, catalog, settings)?;
-        if source.measured().next().is_none() {
+        let patches_header = matches!(self.to, Kind::LlvmPatch)
+            && source.probes.findings.iter().any(|it| it.value.is_some());
+        if source.measured().next().is_none() && !patches_header {
             let file = self.file.display();
-            return Err(Error::Input(format!("{file} has no measured form to export")));
+            return Err(Error::Input(format!(
+                "{file} has no measured form to export; `measure -o` adds forms"
+            )));
         }
         let inputs = Vec::from_iter(self.catalog.as_deref());
         let save = |written: Written| {

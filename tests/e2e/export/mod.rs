@@ -158,7 +158,7 @@ fn the_models_match_their_snapshots() {
 #[test]
 fn a_form_that_would_leave_llvms_models_incomplete_gets_no_class() {
     let model = with_classless_forms().export("llvm", &[]);
-    let (records, omissions) = model.split_once("Measured, but left out").unwrap();
+    let (records, omissions) = model.split_once("Timed, but left out").unwrap();
     assert!(records.contains("(instrs ADDXri)") && !records.contains("LDAPRX"), "{model}");
     assert!(omissions.contains("LDAPRX") && omissions.contains("SB"), "{model}");
 }

@@ -173,11 +173,17 @@ fn what_probes_found_reaches_a_model_and_a_patch() {
     fs::remove_file(desk.path("llvm")).unwrap();
     finish(Command::new("cp").args(["-r", TREE, &desk.path("")])).succeeded();
     let file = desk.path("llvm/lib/Target/AArch64/AArch64SchedToy.td");
-    let header = "= 2;\n  // let MispredictPenalty = 1;\n  let MispredictPenalty = 8;\n  let LoadLatency = 4;\n}";
+    let header = "= 2;\n  // let MispredictPenalty = 1;\n  let MispredictPenalty = 8; // A guess.\n  let LoadLatency = 4;\n}";
     fs::write(&file, fs::read_to_string(&file).unwrap().replacen("= 2; }", header, 1)).unwrap();
+    // A patch needs no forms.
+    let campaign = desk.path("campaign");
+    fs::remove_file(&campaign).unwrap();
+    crate::support::barebench(&["probe", "l2.bytes", "--board", "sim:cortex-a57", "-o", &campaign])
+        .succeeded();
+    crate::probes::plant(&campaign, &found);
     let message = patch(&desk, &desk.path("llvm"), &["--base", "toy"]).succeeded();
     assert!(message.contains("MispredictPenalty: 8 before, 13 after"), "{message}");
     apply(&fs::read_to_string(desk.path("patch")).unwrap(), desk.0.path());
     // The planted latency's range holds the model's 4.
-    assert!(fs::read_to_string(&file).unwrap().contains(&header.replace('8', "13")));
+    assert!(fs::read_to_string(&file).unwrap().contains(&header.replace("8; // A guess.", "13;")));
 }

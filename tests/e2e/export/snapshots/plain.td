@@ -10,7 +10,7 @@ def BbCortexA55Model : SchedMachineModel {
   let IssueWidth = 2;           // Inferred from mixes.
   let MicroOpBufferSize = 0;    // Inferred: the core is in-order.
   let LoadLatency = 3;          // From a chain of plain loads.
-  let MispredictPenalty = 10;   // Assumed: see --mispredict-penalty.
+  let MispredictPenalty = 10;   // Assumed: see `probe` or --mispredict-penalty.
   let CompleteModel = 0;        // What was not measured is listed last.
 }
 

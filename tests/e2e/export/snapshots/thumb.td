@@ -10,7 +10,7 @@ def BbCortexA57Model : SchedMachineModel {
   let IssueWidth = 3;           // Inferred from mixes.
   let MicroOpBufferSize = 128;  // Inferred, in instructions.
   let LoadLatency = 4;          // From a chain of plain loads.
-  let MispredictPenalty = 10;   // Assumed: see --mispredict-penalty.
+  let MispredictPenalty = 10;   // Assumed: see `probe` or --mispredict-penalty.
   let CompleteModel = 0;        // What was not measured is listed last.
 }
 

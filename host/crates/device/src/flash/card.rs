@@ -60,8 +60,11 @@ impl<'a> Card<'a> {
             [CONFIG, IMAGE].into_iter().try_for_each(|name| self.back_up(name))?;
         }
         self.keep_edits()?;
-let settings = format!("{}\nkernel={IMAGE}\n", pi.config.join("\n"));
-let config = format!("{HEADING} `barebench flash --sd FOLDER --restore` undoes it. {}\n{settings}", stamp(&settings));
+        let settings = format!("{}\nkernel={IMAGE}\n", pi.config.join("\n"));
+        let config = format!(
+            "{HEADING} `barebench flash --sd FOLDER --restore` undoes it. {}\n{settings}",
+            stamp(&settings)
+        );
         self.write(&[(self.path(CONFIG), config.as_bytes()), (self.path(IMAGE), image)])?;
         let overlays =
             pi.config.iter().filter_map(|line| line.strip_prefix("dtoverlay=")?.split(',').next());
@@ -88,7 +91,7 @@ let config = format!("{HEADING} `barebench flash --sd FOLDER --restore` undoes i
             )));
         }
         self.keep_edits()?;
-for name in [IMAGE, CONFIG] {
+        for name in [IMAGE, CONFIG] {
             let (path, backup) = (self.path(name), self.backup(name));
             let restored = match (backup.exists(), path.exists()) {
                 (true, _) => fs::rename(backup, &path),
@@ -116,20 +119,21 @@ for name in [IMAGE, CONFIG] {
     }
 
     /// Copies a `config.txt` of ours that someone has changed since, under a name that is free.
-fn keep_edits(&self) -> Result<()> {
-    let config = read(&self.path(CONFIG))?.unwrap_or_default();
-    let text = encoding_rs::UTF_8.decode(&config).0;
-    let (heading, settings) = text.split_once('\n').unwrap_or_default();
-    if !text.contains(HEADING) || heading.contains(&stamp(settings)) {
-        return Ok(());
+    fn keep_edits(&self) -> Result<()> {
+        let config = read(&self.path(CONFIG))?.unwrap_or_default();
+        let text = encoding_rs::UTF_8.decode(&config).0;
+        let (heading, settings) = text.split_once('\n').unwrap_or_default();
+        if !text.contains(HEADING) || heading.contains(&stamp(settings)) {
+            return Ok(());
+        }
+        let mut names = (1..).map(|number| self.path(&format!("{CONFIG}.edited-{number}")));
+        let copy =
+            names.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out");
+        log::warn!("{CONFIG} may have been edited, and is kept as {}", copy.display());
+        self.write(&[(copy, &config)])
     }
-    let mut names = (1..).map(|number| self.path(&format!("{CONFIG}.edited-{number}")));
-    let copy = names.find(|path| path.symlink_metadata().is_err()).expect("numbers do not run out");
-    log::warn!("{CONFIG} may have been edited, and is kept as {}", copy.display());
-    self.write(&[(copy, &config)])
-}
 
-fn back_up(&self, name: &str) -> Result<()> {
+    fn back_up(&self, name: &str) -> Result<()> {
         let (path, backup) = (self.path(name), self.backup(name));
         match (read(&path)?, read(&backup)?) {
             (Some(present), None) => self.write(&[(backup, &present)]),

@@ -105,10 +105,12 @@ fn limit(
                 };
                 let [value, most] = [hidden, exposed.x - 1].map(f64::from);
                 let slack = (0.02 * value).round().max(if value < 8.0 { 0.0 } else { 1.0 });
+                // A delay under the tolerance hides a few more than fit.
+                let fitting = Estimate { value, low: value - (0.02 * value).round(), high: most };
                 return Ok((
                     sweep,
                     Some(Estimate {
-                        value,
+                        value: fitting.roundest().value,
                         low: (value - slack - unseen.round()).max(1.0),
                         high: most + slack,
                     }),
@@ -123,7 +125,7 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
     if prober.subject.is_microcontroller()
         || (is_in_order(prober)? && prober.subject.made != Made::Emulator)
     {
-        return Err("an in-order core has none".into());
+        return Err("an in-order core has no window or queues".into());
     }
     let (mut nops, window) = limit(prober, "window", vec![(Filler::Nop, 1.0)], 2, MOST_FILLERS)?;
     let Some(window) = window else { return nops.end(found, "no-ops") };

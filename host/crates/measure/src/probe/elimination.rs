@@ -49,7 +49,7 @@ pub fn moves_and_zeros(prober: &mut Prober, found: &mut Probes) -> Probed {
         found.findings.extend(zeros.y(0).zip(zeros.y(FILLERS)).map(|(working, zeroing)| {
             match working > FASTER * zeroing {
                 false if working < FASTER * nop * f64::from(FILLERS) => zeros
-                    .lacking(&name, "the pipes take as many instructions as the core can rename"),
+                    .lacking(&name, "ordinary instructions are as fast as no-ops here, so saving a pipe would not show"),
                 is_eliminated => zeros.height(&name, verdict(is_eliminated)),
             }
         }));

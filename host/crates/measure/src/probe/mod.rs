@@ -18,14 +18,17 @@ mod tests;
 mod tlbs;
 mod traffic;
 
+use device::board::LinkOptions;
 use results::store::DueProbe;
 use types::error::Result;
+use types::experiment::InstructionSet;
 use types::probe::Probes;
 use types::suggest;
 
 use self::meter::{BenchMeter, Meter};
 use self::prober::{Probe, Prober};
-use crate::campaign::Bench;
+use crate::campaign::{Bench, RunChoices};
+use crate::sim::Sim;
 
 const fn probe(name: &'static str, run: prober::Run, findings: &'static [&'static str]) -> Probe {
     Probe { name, findings, run, suits_llvm: false }
@@ -108,6 +111,17 @@ pub fn run(
         wanted.probes().try_for_each(|probe| store.put(&DueProbe(probe.name.to_owned())))
     })?;
     run_on(&mut BenchMeter::new(bench, repeats)?, wanted, progress)
+}
+
+/// What LLVM's model of `cpu` shows.
+pub fn of_model(cpu: &str, set: InstructionSet, wanted: &Wanted) -> Result<Probes> {
+    let core = Sim::new(cpu, set, &LinkOptions::default())?;
+    run(
+        &mut Bench::open(Box::new(core), set, &RunChoices::default(), None)?,
+        wanted,
+        None,
+        &mut || (),
+    )
 }
 
 fn run_on(meter: &mut dyn Meter, wanted: &Wanted, progress: &mut dyn FnMut()) -> Result<Probes> {

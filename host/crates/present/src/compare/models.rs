@@ -62,6 +62,12 @@ impl Models {
     /// Every model, by how many of a sample of the campaign's figures it matches.
     pub fn rank(&self, campaign: &Side, tolerance: Tolerance) -> Result<Vec<Fit>> {
         let (sample, own_cpu) = (campaign.sample(SAMPLED_FORMS)?, &campaign.identity.cpu);
+        if sample.replayable().is_empty() {
+            return Err(Error::Input(
+                "the campaign has no timed form or snippet to rank models by; name a CPU"
+                    .to_owned(),
+            ));
+        }
         let fit = |(name, cpu): (ModelName, String)| {
             let replayed = match Model::new(&cpu, self.set) {
                 // It does not run this instruction set.

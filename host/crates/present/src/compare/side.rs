@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use llvm::mc::Mc;
 use measure::model::Model;
+use measure::probe::{self, Wanted};
 use results::analyse::{self, Observation, Observations, SnippetResult};
 use results::store::Store;
 use serde::Serialize;
@@ -108,9 +109,20 @@ impl Side {
         Ok(Side { identity, forms, snippets, observations, probed: Vec::new() })
     }
 
-    pub fn without_findings(self) -> Side { Side { probed: Vec::new(), ..self } }
+    /// Gives a replay what its model shows of the things that probes found in `original`.
+    pub fn with_findings_like(self, original: &Side) -> Result<Side> {
+        let found = original.probed.iter().filter(|finding| finding.value.is_some());
+        let names: Vec<_> = found.map(|finding| finding.name.clone()).collect();
+        if names.is_empty() {
+            return Ok(self);
+        }
+        let probed =
+            probe::of_model(&self.identity.cpu, self.identity.isa, &Wanted::named(&names)?)?
+                .findings;
+        Ok(Side { probed, ..self })
+    }
 
-/// The snippets, and at most `most` of the forms that were timed, evenly spread.
+    /// The snippets, and at most `most` of the forms that were timed, evenly spread.
     pub fn sample(&self, most: usize) -> Result<Side> {
         let was_timed =
             |form: &&FormRecipe| form.keys().next().is_some_and(|key| self.counted(key));

@@ -50,7 +50,7 @@ pub struct Source {
     encodings: HashMap<String, Vec<u8>>,
     pipeline: Option<Pipeline>,
     front: Option<Front>,
-    probes: Probes,
+    pub probes: Probes,
     groups: Vec<Group>,
     /// The index in `groups` of each form and variant, by its label.
     places: HashMap<String, usize>,

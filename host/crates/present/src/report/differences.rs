@@ -10,8 +10,8 @@ use types::identity::Identity;
 use types::result::Kind;
 use types::text::printable;
 
-use super::forms::figure;
-use super::{Document, Format, Sheet, full, percent};
+use super::marks::figure;
+use super::{Document, Format, Sheet, full, percent, probes};
 use crate::compare::models::Fit;
 use crate::compare::origin::Origin;
 use crate::compare::reference::{Coverage, Source};
@@ -165,11 +165,15 @@ impl Verdict<'_> {
         let names = some_of(members.iter().map(|member| member[0].item.label()).collect());
         let row = |it: &Difference| {
             let change = it.nearest().map(|(own, other)| change(own, other));
+            let text = |value, kind, range| match &it.item.probe {
+                Some(name) => probes::figure_of(name, value, range),
+                None => figure(value, kind, range),
+            };
             let cells = [
                 it.asm.clone().unwrap_or_else(|| it.item.label()),
                 figure_name(it),
-                figure(it.value, it.kind, it.range),
-                figure(it.other_value, it.other_kind, it.other_range),
+                text(it.value, it.kind, it.range),
+                text(it.other_value, it.other_kind, it.other_range),
                 change.or(it.reason.clone()).unwrap_or_default(),
             ];
             cells.into_iter().chain(it.row.clone()).collect()

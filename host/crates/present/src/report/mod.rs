@@ -3,6 +3,7 @@
 pub mod differences;
 pub mod forms;
 pub mod html;
+mod marks;
 mod mode;
 mod pipeline;
 pub mod probes;

@@ -8,7 +8,7 @@ use types::pipeline::{Consumer, Group, Handover, Pipeline, Ready};
 use types::result::Kind;
 use types::result::{brief, whole};
 
-use super::forms::figure;
+use super::marks::figure;
 use super::{Sheet, percent};
 
 pub fn sheets(identity: &Identity, pipeline: &Pipeline) -> Vec<Sheet> {

@@ -37,9 +37,15 @@ pub fn write(out: &mut dyn Write, cores: &[(Identity, Probes)], format: Format) 
 /// "48 KiB [47 KiB, 50 KiB]". A range within a few percent is left to the JSON.
 pub fn figure(finding: &Finding) -> String {
     let Some(value) = finding.value else { return "?".to_owned() };
-    let is_wide = |[low, high]: &[f64; 2]| high - low > 0.125 * value.max(1.0);
+    let is_wide = |[low, high]: &[f64; 2]| (value - low).max(high - value) > 0.06 * value.max(1.0);
     let range = finding.range().filter(is_wide).map(|ends| ends.map(|end| finding.written(end)));
     finding.written(value) + &range.map_or(String::new(), |[low, high]| format!(" [{low}, {high}]"))
+}
+
+/// The same for a finding that is known only by these parts.
+pub(super) fn figure_of(name: &str, value: Option<f64>, range: Option<[f64; 2]>) -> String {
+    let [low, high] = [0, 1].map(|end| range.map(|range| range[end]));
+    figure(&Finding { name: name.to_owned(), value, low, high, ..Finding::default() })
 }
 
 /// What follows a finding's number.

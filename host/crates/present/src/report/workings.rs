@@ -4,7 +4,7 @@ use types::pipeline::Pipeline;
 use types::result::{Figures, FormResult, Latency, Status, brief, case_label};
 use types::working::{COUNTS, Working};
 
-use super::forms::{figure, latency};
+use super::marks::{figure, latency};
 use super::{Sheet, pipeline};
 
 /// With more, the sums would bury the table.

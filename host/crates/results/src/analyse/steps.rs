@@ -22,6 +22,8 @@ const FIRMWARE_BYTES: f64 = 12288.0;
 const NEXT_SIZE: f64 = 3.5;
 /// A curve that rises by more between two steps may hide a cache there.
 const MOST_CREEP: f64 = 1.25;
+/// A cache that replaces at random starts to miss this much before it is full.
+const FOOT: f64 = 1.15;
 /// A size whose range is wider than this is not to be relied on.
 const VAGUE: f64 = 3.5;
 
@@ -107,7 +109,9 @@ impl Staircase {
                 ramps.iter().filter(|ramp| ramp.at(self.end) >= LEAST_SHARE * reached).collect();
             let (first, last) = (main.first()?, main.last()?);
             let low = MARGINS[0] * first.knees[0];
-            let creep = (self.base + cost(&self.ramps, low)) / (self.base + cost(&accounted, low));
+            let foot = low / FOOT;
+            let creep =
+                (self.base + cost(&self.ramps, foot)) / (self.base + cost(&accounted, foot));
             accounted.extend_from_slice(ramps);
             let reaching = |share: f64| {
                 let mut onwards = std::iter::successors(Some(first.knee), |x| Some(x * 1.02));

@@ -24,15 +24,18 @@ pub fn update(source: &Source, model: &SchedModel, files: &mut Files) -> Result<
     let record = file.text[start..].split('}').next().unwrap_or_default().to_owned();
     let mut changes = Vec::new();
     for (field, name) in FIELDS {
-        let statement = Regex::new(&format!(r"(?m)^(?:[^/\n]*\s)?let\s+{field}\s*=\s*(\d+)\s*;"))
-            .expect("a valid pattern");
-        let stated = statement.captures(&record).and_then(|it| it.get(1));
+        let statement = Regex::new(&format!(
+            r"(?mR)^(?:[^/\n]*\s)?let\s+{field}\s*=\s*((\d+)\s*;(?:[ \t]*//[^\r\n{{]*$)?)"
+        ))
+        .expect("a valid pattern");
+        // A comment on the same line is about the old number, and goes with it.
+        let stated = statement.captures(&record).and_then(|it| it.get(1).zip(it.get(2)));
         let found =
             source.probes.sure(name).zip(source.probes.finding(name).and_then(|it| it.range()));
-        let Some((stated, (value, [low, high]))) = stated.zip(found) else { continue };
+        let Some(((rest, stated), (value, [low, high]))) = stated.zip(found) else { continue };
         if stated.as_str().parse().is_ok_and(|old: u32| !(whole(low)..=whole(high)).contains(&old))
         {
-            file.replace(start + stated.start()..start + stated.end(), &whole(value).to_string());
+            file.replace(start + rest.start()..start + rest.end(), &format!("{};", whole(value)));
             let [old, new, low, high] =
                 [stated.as_str().to_owned(), whole(value).to_string(), brief(low), brief(high)];
             changes

@@ -10,7 +10,7 @@ use types::recipe::{Case, FormRecipe};
 use types::result::{Figures, FormResult, Latency, Status, brief, case_label};
 
 use super::evidence::{Evidence, Listings, Part};
-use crate::report::forms::{figure, latencies, latency};
+use crate::report::marks::{figure, latencies, latency};
 use crate::report::pipeline;
 use crate::report::workings::{Shown, shown};
 

@@ -28,15 +28,15 @@ impl CaseAnalysis<'_> {
         } else if recipe.is_unknown_to_llvm && self.identity.is_llvm_model() {
             return Err("LLVM's description of the instruction lacks this dependency".to_owned());
         }
-        let what = if benchmark.helper.is_some() {
-            "Cycles for each link of the chain, with its helper"
-        } else {
-            "Cycles for each link of the chain"
-        };
-        let chain = self.timed(sheet, what, benchmark)?;
-        benchmark.helper.iter().for_each(|helper| {
-            sheet.note(format!("The chain needs `{helper}` to lead each result back to the input."))
-        });
+        let helper = benchmark
+            .helper
+            .as_ref()
+            .map_or(String::new(), |it| format!(", with its helper ({it})"));
+        let chain =
+            self.timed(sheet, &format!("Cycles for each link of the chain{helper}"), benchmark)?;
+        if benchmark.helper.is_some() {
+            sheet.note("The helper leads each result back to the input.");
+        }
         let (cycles, kind) = match &recipe.share {
             Some(share) => self.without_helper(sheet, &chain, share)?,
             None if benchmark.helper.is_some() => {
@@ -173,19 +173,21 @@ impl CaseAnalysis<'_> {
         let (trip, part) = match helper {
             Helper::Calibrated(like) => return self.added(sheet, like).map(estimate::adding),
             Helper::Crossing { trip, part } => (
-                self.timed(sheet, "A helper and the way back, with nothing else", trip).ok()?,
+                self.timed(sheet, "The helper in a loop with its opposite, and no form", trip)
+                    .ok()?,
                 part,
             ),
         };
         let mut selection =
-            |chain| self.timed(sheet, "The selection alone, through its data", chain).ok();
+            |chain| self.timed(sheet, "A conditional select in a chain of its own", chain).ok();
         let (what, portion) = match part {
             Part::Selection(own) => {
-                ("as long as the selection", estimate::part_of(trip, selection(own)?))
+                ("as long as that select", estimate::part_of(trip, selection(own)?))
             }
-            Part::BesideSelection(back) => {
-                ("all but the selection", estimate::part_of(trip.clone(), trip - selection(back)?))
-            }
+            Part::BesideSelection(back) => (
+                "the loop less that select",
+                estimate::part_of(trip.clone(), trip - selection(back)?),
+            ),
             Part::LargerHalf => ("the larger half", estimate::half_of(trip, true)),
             Part::SmallerHalf => ("the smaller half", estimate::half_of(trip, false)),
         };

@@ -58,20 +58,24 @@ async function drawProbes() {
   const { hide } = view;
   const probed = await probedCores();
   const names = [...new Set(probed.flatMap(([, { findings }]) => findings.map(({ name }) => name)))];
-  const rows = names.map((name) => [make("th", { scope: "row" }, name), ...probed.map(([core, { findings, texts }]) => {
+  const found = new Set(probed.flatMap(([, { findings }]) => findings.filter(({ reason }) => !reason).map(({ name }) => name)));
+  const row = (/** @type {string} */ name) => [make("th", { scope: "row" }, name), ...probed.map(([core, { findings, texts }]) => {
     const place = findings.findIndex((finding) => finding.name === name);
     const open = () => openPanel({ show: "finding", core: String(core), item: name });
     const { reason, warnings } = findings[place] ?? {};
-    return place >= 0 && make("td", { className: warnings.length > 0 ? "doubtful" : "", title: reason ?? warnings.join("\n") }, link(texts[place], open));
-  })]);
+    return place >= 0 && make("td", { className: warnings.length > 0 ? "doubtful" : "", title: reason ?? warnings.join("\n") }, link(found.has(name) ? texts[place] : reason ?? "", open));
+  })];
+  const table = (/** @type {string[]} */ own) => grid(["finding", ...probed.map(([core]) => make("th", {}, ...coreTitle(core)))], own.map(row), "grid findings");
+  const missing = names.filter((name) => !found.has(name));
   const curves = [...new Set(probed.flatMap(([, { curves }]) => curves.map(({ name }) => name)))];
   const rest = probed.filter(([, probes]) => probes.tuning.length + probes.store_forwarding.length > 0).map(([core, { tuning, store_forwarding }]) =>
     make("article", {}, make("h2", {}, ...coreTitle(core)), ...tuning.map((line) => make("p", { className: "asm" }, line)),
       ...(store_forwarding.length > 0 ? forwardingMatrix(store_forwarding) : [])));
   if (view.hide === hide) {
     fill(byId("probes"),
-      topic("Findings", "Each opens to its curve. [ ] is the range that the curve allows, ? is not found, and ! has warnings.",
-        grid(["finding", ...probed.map(([core]) => make("th", {}, ...coreTitle(core)))], rows)),
+      found.size > 0 && topic("Findings", "Each opens to its curve. [ ] is the range that the curve allows, ? is not found, and ! has warnings.",
+        table(names.filter((name) => found.has(name)))),
+      missing.length > 0 && topic(`Not found: ${missing.length}`, "No core shows these, for the reason given.", table(missing), found.size === 0),
       make("div", { className: "plots" }, ...curves.map((name) => curvePlot(probed, name))),
       ...rest);
   }
