@@ -31,6 +31,12 @@ enum Subject {
     Process { is_timed: bool },
 }
 
+struct Passed {
+    timing: Timing,
+    /// How often a simulator had to loop for the adds to come right.
+    least_iterations: u32,
+}
+
 /// Runs one experiment under a timeout.
 type Runner<'a> = dyn FnMut(&Experiment, Duration) -> Result<Outcome> + 'a;
 
@@ -45,7 +51,8 @@ pub fn pass(mut board: Unchecked) -> Result<Board> {
         },
     );
     match run(set, subject, &mut |experiment, timeout| board.run(experiment, timeout))? {
-        Ok(timing) => {
+        Ok(Passed { timing, least_iterations }) => {
+            board.loop_at_least(least_iterations);
             let is_throttled = timing == Timing::Pmu
                 && throttles(set, &mut |experiment, timeout| board.run(experiment, timeout))?;
             Ok(board.accept(timing, is_throttled))
@@ -55,32 +62,38 @@ pub fn pass(mut board: Unchecked) -> Result<Board> {
 }
 
 /// The inner error is why the board cannot be trusted.
-fn run(set: InstructionSet, subject: Subject, run: &mut Runner) -> Result<Result<Timing, String>> {
+fn run(set: InstructionSet, subject: Subject, run: &mut Runner) -> Result<Result<Passed, String>> {
     let is_simulated = subject == Subject::Simulator;
     let stretch = if subject == (Subject::Process { is_timed: true }) { TIMER_STRETCH } else { 1 };
     let chain = |instruction, copies, iterations: u16| {
         chain(set, instruction, copies, iterations.saturating_mul(stretch))
     };
-    // A simulator is too slow for long loops, and has no noise to average out.
+    // A simulator is too slow for long loops. What it does once it does again, so only a longer
+    // chain outweighs a stray miss.
     let (adds, long_loop, deadline) = if is_simulated {
-        (chain(KnownChain::Add, 256, 1), chain(KnownChain::Add, 128, 200), Duration::from_micros(1))
+        (
+            [1, 4, 16].map(|iterations| chain(KnownChain::Add, 256, iterations)),
+            chain(KnownChain::Add, 128, 200),
+            Duration::from_micros(1),
+        )
     } else {
         (
-            chain(KnownChain::Add, 128, 128),
+            [128; ATTEMPTS].map(|iterations| chain(KnownChain::Add, 128, iterations)),
             chain(KnownChain::Add, 128, u16::MAX),
             Duration::from_micros(100),
         )
     };
-    let mut verdict = Ok(());
-    for _ in 0..ATTEMPTS {
-        verdict = judge_adds(&adds, &run(&adds, CHAIN_TIMEOUT)?);
+    let mut verdict = Ok(1);
+    for adds in adds {
+        verdict = judge_adds(&adds, &run(&adds, CHAIN_TIMEOUT)?).map(|()| adds.iterations);
         if verdict.is_ok() {
             break;
         }
     }
-    if let Err(cause) = verdict {
-        return Ok(Err(format!("the self-test failed: {cause}")));
-    }
+    let iterations = match verdict {
+        Ok(iterations) => iterations,
+        Err(cause) => return Ok(Err(format!("the self-test failed: {cause}"))),
+    };
     // The loop is bounded, so that it ends even if the timer's interrupt never comes.
     if !matches!(subject, Subject::Process { .. })
         && run(&Experiment { repeats: 1, ..long_loop }, deadline)? != Outcome::Timeout
@@ -88,7 +101,7 @@ fn run(set: InstructionSet, subject: Subject, run: &mut Runner) -> Result<Result
         log::warn!("the timer does not interrupt this board, so an endless loop will hang it");
     }
     if is_simulated {
-        return Ok(Ok(Timing::Model));
+        return Ok(Ok(Passed { timing: Timing::Model, least_iterations: iterations }));
     }
     // No silicon divides a whole word in one cycle.
     let divides = chain(KnownChain::Divide, 64, 16);
@@ -102,7 +115,8 @@ fn run(set: InstructionSet, subject: Subject, run: &mut Runner) -> Result<Result
         return Ok(Err("the self-test failed: a chain of divisions could not be timed".to_owned()));
     };
     let emulated = cycles < 1.5 || outcome.surroundings().any(|it| it.pace < FASTEST_PACE);
-    Ok(Ok(if emulated { Timing::Instructions } else { Timing::Pmu }))
+    let timing = if emulated { Timing::Instructions } else { Timing::Pmu };
+    Ok(Ok(Passed { timing, least_iterations: 1 }))
 }
 
 /// Whether the core steadily slows dense vector work to cap its power, as a Pi 5 may. Nothing else
@@ -225,7 +239,30 @@ mod tests {
             let counted = Outcome::Counted(Counts::of(samples));
             Ok(if timeout < CHAIN_TIMEOUT { Outcome::Timeout } else { counted })
         };
-        run(InstructionSet::A64, Subject::Board, &mut core).unwrap()
+        run(InstructionSet::A64, Subject::Board, &mut core).unwrap().map(|passed| passed.timing)
+    }
+
+    #[test]
+    fn a_simulator_loops_until_a_stray_miss_no_longer_counts() {
+        let iterations = |stray: u64| {
+            let mut core = |chain: &Experiment, _| {
+                let samples = [0, 1].map(|length| {
+                    let adds =
+                        u64::from(chain.lengths[length].copies) * u64::from(chain.iterations);
+                    Sample {
+                        surroundings: None,
+                        cycles: adds + stray * length as u64,
+                        events: vec![Some(adds)],
+                        spread: 0,
+                        repeats: 5,
+                    }
+                });
+                Ok(Outcome::Counted(Counts::of(samples)))
+            };
+            let verdict = run(InstructionSet::A64, Subject::Simulator, &mut core).unwrap();
+            verdict.ok().map(|passed| passed.least_iterations)
+        };
+        assert_eq!([0, 15, 41, 500].map(iterations), [Some(1), Some(4), Some(16), None]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Connecting to the firmware. What it counts is not believed until a self-test has judged it.
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use shared::handshake::CoreIdentity;
@@ -139,6 +140,12 @@ impl Unchecked {
     /// The error for a self-test that failed.
     pub fn refuse(&self, cause: &str) -> Error {
         self.board.link.error(cause)
+    }
+
+    /// Raises the iterations that the profile fixes, if it does.
+    pub fn loop_at_least(&mut self, iterations: u32) {
+        let fixed = &mut self.board.description.runs.iterations;
+        *fixed = fixed.and_then(|own| NonZeroU32::new(own.get().max(iterations)));
     }
 
     /// `timing` is what the self-test found the counts to be.
