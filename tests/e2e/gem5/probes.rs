@@ -76,8 +76,8 @@ fn with_short_lines_and_no_prefetcher() {
 fn with_long_lines_and_prefetchers_at_both_caches() {
     let settings = "core.dcache.size='16kB'; core.dcache.assoc=4; core.dcache._sim_objects[0].prefetcher=__import__('m5').objects.TaggedPrefetcher(); \
         l2.size='512kB'; l2.assoc=8; core.icache.size='12kB'; core.icache.assoc=3; core.mmu.dtb.size=16; core.mmu.l2_shared.size=96; \
-        core.branchPred.ras.numEntries=32; core.branchPred.btb.numEntries=128; core.numROBEntries=160; core.LQEntries=56; \
-        core.SQEntries=40; core.numPhysVecRegs=128";
+        core.branchPred.ras.numEntries=32; core.branchPred.btb.numEntries=128; core.numROBEntries=144; core.LQEntries=48; \
+        core.SQEntries=36; core.numPhysVecRegs=128";
     check("third", start(128, settings));
 }
 

@@ -5,11 +5,10 @@
 
 use codegen::isa::kernel::{ADDS, Filler, Kernel};
 use results::analyse::steps::Estimate;
-use types::probe::Probes;
+use types::probe::{Point, Probes};
 
 use super::meter::Made;
-use super::prober::warned;
-use super::prober::{Probed, Prober};
+use super::prober::{Probed, Prober, warned};
 use super::sweep::Sweep;
 
 /// Apple's cores hold over 2,000 no-ops.
@@ -80,44 +79,56 @@ fn limit(
     // Most kinds of filler are limited by nothing below `most`, which one point then shows.
     let first = [beside + 1].into_iter().chain((most < MOST_FILLERS).then_some(most));
     sweep.add(prober, first)?;
-    let mut next = beside + 1;
-    loop {
-        sweep.add(prober, [next])?;
-        let points = &sweep.curve.points;
-        // Noise only adds time, so one hidden point outweighs any exposed ones before it.
-        let split = points.iter().rposition(|it| it.y < tolerance(it.x)).map_or(0, |last| last + 1);
-        let (Some(hidden), Some(_)) =
-            (split.checked_sub(1).map(|last| points[last].x), sweep.y(next))
-        else {
+    // A core's schedule wobbles by a cycle or two, so the search is first for a delay beyond doubt.
+    let Some([before, clear]) = edge(prober, &mut sweep, most, |x| 2.0 * tolerance(x))? else {
+        return Ok((sweep, None));
+    };
+    let (hidden, exposed, unseen) = if clear.y - before.y > tolerance(clear.x) {
+        (before, clear, 0.0)
+    } else {
+        // Where the time grows only slowly, the first few that did not fit go unseen.
+        let Some([hidden, exposed]) = edge(prober, &mut sweep, most, tolerance)? else {
             return Ok((sweep, None));
         };
-        let grain = (hidden / 512).max(1);
-        next = match &points[split..] {
-            [] if hidden >= most => return Ok((sweep, None)),
+        let unseen = tolerance(hidden.x) / filler.max(0.1);
+        (hidden, exposed, unseen.round())
+    };
+    let [value, high] = [hidden.x, exposed.x - 1].map(f64::from);
+    let share = (0.02 * value).round();
+    let slack = share.max(if value < 8.0 { 0.0 } else { 1.0 });
+    let entries = Estimate {
+        value: Estimate { value, low: value - share, high }.roundest().value,
+        low: (value - slack - unseen).max(1.0),
+        high: high + slack,
+    };
+    Ok((sweep, Some(entries)))
+}
+
+/// Bisects for the last point that adds less than `least`, and gives it and the next.
+fn edge(
+    prober: &mut Prober,
+    sweep: &mut Sweep,
+    most: u32,
+    least: impl Fn(u32) -> f64,
+) -> Probed<Option<[Point; 2]>> {
+    loop {
+        let points = &sweep.curve.points;
+        // Noise only adds time, so one hidden point outweighs any exposed ones before it.
+        let Some(last) = points.iter().rposition(|it| it.y < least(it.x)) else { return Ok(None) };
+        let (hidden, grain) = (points[last].x, (points[last].x / 512).max(1));
+        let next = match &points[last + 1..] {
+            [] if hidden >= most => return Ok(None),
             [] => (4 * hidden).max(16).min(most),
             [exposed, ..] if exposed.x > hidden + grain => hidden.midpoint(exposed.x),
             [exposed, second, ..] if second.x <= exposed.x + 2 * grain => {
-                // Where the time grows only slowly, the first few that did not fit went unseen.
-                let unseen = if exposed.y < 2.0 * tolerance(hidden) {
-                    tolerance(hidden) / filler.max(0.1)
-                } else {
-                    0.0
-                };
-                let [value, most] = [hidden, exposed.x - 1].map(f64::from);
-                let slack = (0.02 * value).round().max(if value < 8.0 { 0.0 } else { 1.0 });
-                // A delay under the tolerance hides a few more than fit.
-                let fitting = Estimate { value, low: value - (0.02 * value).round(), high: most };
-                return Ok((
-                    sweep,
-                    Some(Estimate {
-                        value: fitting.roundest().value,
-                        low: (value - slack - unseen.round()).max(1.0),
-                        high: most + slack,
-                    }),
-                ));
+                return Ok(Some([points[last].clone(), exposed.clone()]));
             }
             [exposed, ..] => exposed.x + grain,
         };
+        sweep.add(prober, [next])?;
+        if sweep.y(next).is_none() {
+            return Ok(None);
+        }
     }
 }
 

@@ -7,8 +7,7 @@ use types::events;
 use types::probe::Probes;
 
 use super::meter::Made;
-use super::prober::warned;
-use super::prober::{Probed, Prober, nothing};
+use super::prober::{Probed, Prober, nothing, warned};
 use super::sweep::{Sweep, Terms, ladder};
 
 pub const LEVELS: [&str; 3] = ["l1d", "l2", "l3"];

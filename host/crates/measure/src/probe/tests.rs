@@ -66,6 +66,36 @@ fn seeded_cores_are_recovered_under_noise() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// Some numbers of fillers take two cycles more, as gem5's do.
+struct Wobbling(Synthetic);
+
+impl Meter for Wobbling {
+    fn subject(&self) -> Subject {
+        self.0.subject()
+    }
+
+    fn time(&mut self, kernels: &[Kernel]) -> Result<Vec<Result<Sample, String>>> {
+        let mut samples = self.0.time(kernels)?;
+        for (kernel, sample) in kernels.iter().zip(samples.iter_mut().flatten()) {
+            if let Kernel::Shadow { links: 1.., fillers } = kernel {
+                let count: u32 = fillers.iter().map(|(_, count)| count).sum();
+                sample.cycles += if count % 16 >= 12 { 2.2 } else { 0.0 };
+            }
+        }
+        Ok(samples)
+    }
+}
+
+#[test]
+fn a_wobble_of_two_cycles_is_not_a_full_window() {
+    for seed in 0..8 {
+        let mut core = Wobbling(Synthetic::seeded(seed));
+        let found = run_on(&mut core, &Wanted::named(&["window".to_owned()]).unwrap(), &mut || ());
+        let [low, high] = found.unwrap().findings[0].range().unwrap();
+        assert!((low..=high).contains(&core.0.size("window.entries")), "{seed}: {low} to {high}");
+    }
+}
+
 #[test]
 fn a_size_is_held_against_what_the_registers_claim() {
     let mut core = Synthetic::seeded(0);
