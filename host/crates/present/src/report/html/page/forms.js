@@ -1,7 +1,7 @@
 // The table of forms. Rows are made only as the reader scrolls to them.
 /* exported startForms, drawForms, markChosenForm */
 
-const ROWS_AT_ONCE = 40;
+const ROWS_AT_ONCE = 24;
 /** With more cores than this, a row has no room for every operand pair. */
 const MOST_CORES_WITH_PAIRS = 2;
 
@@ -95,7 +95,7 @@ function addRows() {
   }
 }
 
-const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && addRows(), { root: byId("scroller"), rootMargin: "300px" });
+const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && addRows(), { root: byId("scroller"), rootMargin: "100px" });
 
 function markChosenForm() {
   [...byId("rows").children].forEach((row, place) => row.classList.toggle("chosen", matching[place].form.opcode === view.form));
@@ -125,7 +125,10 @@ function startForms() {
   }
   byId("differ").hidden = report.cores.length < 2;
   byId("rows").onkeydown = stepThroughRows;
-  isPhone.onchange = drawForms;
+  isPhone.onchange = () => {
+    drawHead();
+    drawForms();
+  };
   filters.onsubmit = (event) => {
     event.preventDefault();
     byId("rows").querySelector("button")?.focus();
@@ -144,7 +147,9 @@ function drawForms() {
   byId("scroller").scrollTop = 0;
   matching = findRows();
   fill(byId("count"), `${matching.length} of ${report.forms.length} forms`);
-  drawHead();
+  if (isStale("head", ["sort", "hide"])) {
+    drawHead();
+  }
   fill(byId("rows"));
   addRows();
 }
