@@ -101,8 +101,9 @@ fn findings_alone_are_held_against_a_model() {
     assert_eq!(same["compared"], 1);
     assert!(same["uncompared"].to_string().contains("no caches"), "{same}");
     let wider = &against("neoverse-v2").json(1)["differences"][0];
-    assert_eq!((&wider["value"], &wider["other_value"]), (&json!(128), &json!(320)));
-    against("auto").refused(2, "name a CPU");
+    assert_eq!((&wider["value"], &wider["other_value"]), (&json!(128.0), &json!(320.0)));
+    let unranked = against("auto");
+    assert!(unranked.code == Some(2) && unranked.stderr.contains("name a CPU"), "{unranked:?}");
 }
 
 #[test]
