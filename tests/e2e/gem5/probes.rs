@@ -56,9 +56,9 @@ fn check(title: &str, gem5: Gem5) {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_a_stride_prefetcher_at_the_second_cache() {
-    let settings = "core.dcache.size='32kB'; l2.size='512kB'; core.icache.size='8kB'; core.mmu.dtb.size=24; \
-        core.mmu.l2_shared.size=128; core.branchPred.ras.numEntries=8; core.branchPred.btb.numEntries=256; \
-        core.numROBEntries=96; core.LQEntries=32; core.SQEntries=20";
+    let settings = "core.dcache.size='32kB'; core.dcache.assoc=4; l2.size='256kB'; core.icache.size='24kB'; core.icache.assoc=3; \
+        core.mmu.dtb.size=32; core.mmu.l2_shared.size=160; core.branchPred.ras.numEntries=12; \
+        core.branchPred.btb.numEntries=512; core.numROBEntries=80; core.LQEntries=24; core.SQEntries=18";
     check("first", start(64, settings));
 }
 

@@ -83,22 +83,25 @@ fn limit(
     let Some([before, clear]) = edge(prober, &mut sweep, most, |x| 2.0 * tolerance(x))? else {
         return Ok((sweep, None));
     };
-    let (hidden, exposed, unseen) = if clear.y - before.y > tolerance(clear.x) {
-        (before, clear, 0.0)
-    } else {
-        // Where the time grows only slowly, the first few that did not fit go unseen.
-        let Some([hidden, exposed]) = edge(prober, &mut sweep, most, tolerance)? else {
-            return Ok((sweep, None));
-        };
-        let unseen = tolerance(hidden.x) / filler.max(0.1);
-        (hidden, exposed, unseen.round())
+    if before.y >= tolerance(before.x) {
+        // That one may be a wobble on either side of the edge, so the range takes in both.
+        let nearby = [31, 30, 28, 25].map(|parts| before.x * parts / 32);
+        sweep.add(prober, nearby.into_iter().filter(|&x| x > beside))?;
+    }
+    let Some([hidden, exposed]) = edge(prober, &mut sweep, most, tolerance)? else {
+        return Ok((sweep, None));
     };
-    let [value, high] = [hidden.x, exposed.x - 1].map(f64::from);
+    let is_sudden = |lower: &Point, upper: &Point| upper.y - lower.y > tolerance(upper.x);
+    // Where the time grows only slowly, the first few that did not fit go unseen.
+    let unseen =
+        if is_sudden(&hidden, &exposed) { 0.0 } else { tolerance(hidden.x) / filler.max(0.1) };
+    let full = if is_sudden(&before, &clear) { clear.x } else { exposed.x };
+    let [value, high] = [hidden.x, full - 1].map(f64::from);
     let share = (0.02 * value).round();
     let slack = share.max(if value < 8.0 { 0.0 } else { 1.0 });
     let entries = Estimate {
         value: Estimate { value, low: value - share, high }.roundest().value,
-        low: (value - slack - unseen).max(1.0),
+        low: (value - slack - unseen.round()).max(1.0),
         high: high + slack,
     };
     Ok((sweep, Some(entries)))

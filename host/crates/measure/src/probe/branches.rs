@@ -19,6 +19,8 @@ const MOST_BRANCHES: u32 = 32 << 10;
 /// The least that a wrong return costs, and any wrong branch.
 const LEAST_RETURN: f64 = 4.0;
 const LEAST_PENALTY: f64 = 0.75;
+/// With no count of the misses, the loop's own branch may add about one to those of a pass.
+const UNCOUNTED_MARGIN: f64 = 0.1;
 
 fn hops(name: &str, spacing: u32) -> Sweep {
     let method = format!(
@@ -109,8 +111,8 @@ pub fn return_stack(prober: &mut Prober, found: &mut Probes) -> Probed {
 
 pub fn misprediction(prober: &mut Prober, found: &mut Probes) -> Probed {
     let method = format!(
-        "A pass over {SITES} branches, of which some go at random. Half of those are mispredicted, \
-        so the penalty is twice the slope."
+        "A pass over {SITES} branches, of which some go at random. The penalty is the time that they add, over \
+        the mispredictions: as the PMU counts them, or else half of the {SITES}."
     );
     let mut sweep =
         Sweep::plain("misprediction", ["random branches", "cycles a pass"], &method, |random| {
@@ -122,21 +124,23 @@ pub fn misprediction(prober: &mut Prober, found: &mut Probes) -> Probed {
         return sweep.end(found, "branches");
     };
     let expected = |point: &Point| f64::from(point.x - steady.x) / 2.0;
-    let counted = |point: &Point| Some((point.count? - steady.count?) / expected(point));
-    // A count that is near what was expected takes the luck of the draw out.
+    let counted = |point: &Point| Some(point.count? - steady.count?);
+    let extra = |point: &Point| point.y - steady.y;
+    // Random branches spoil the history by which steady ones are guessed. So only where all are
+    // random is the number of misses known, and there it vouches for the PMU's count.
+    let share = counted(last).map(|count| count / expected(last));
     let is_plausible = |share: &f64| (share - 1.0).abs() < 0.35;
-    let misses =
-        |point: &Point| expected(point) * counted(point).filter(is_plausible).unwrap_or(1.0);
-    let each: Vec<_> =
-        random.iter().chain([last]).map(|point| (point.y - steady.y) / misses(point)).collect();
-    let value = each.iter().sum::<f64>() / each.len() as f64;
-    if value >= LEAST_PENALTY {
-        let (low, high) =
-            each.iter().fold((value, value), |(low, high), &it| (low.min(it), high.max(it)));
-        let mut finding = sweep
-            .height("mispredict.cycles", Estimate { value, low: 0.97 * low, high: 1.03 * high });
-        let odd = counted(last).filter(|share| !is_plausible(share));
-        finding.warnings.extend(odd.map(|share| {
+    let penalty = if share.as_ref().is_some_and(is_plausible) {
+        let value = extra(last) / counted(last).expect("it has a share");
+        let each = random.iter().filter_map(|point| Some(extra(point) / counted(point)?));
+        let (low, high) = each.fold((value, value), |(low, high), it| (low.min(it), high.max(it)));
+        Estimate { value, low: 0.97 * low, high: 1.03 * high }
+    } else {
+        Estimate::about(extra(last) / expected(last), UNCOUNTED_MARGIN)
+    };
+    if penalty.value >= LEAST_PENALTY {
+        let mut finding = sweep.height("mispredict.cycles", penalty);
+        finding.warnings.extend(share.filter(|share| !is_plausible(share)).map(|share| {
             format!("BR_MIS_PRED counts {:.0}% of the expected mispredictions", 100.0 * share)
         }));
         found.findings.push(finding);

@@ -1,6 +1,8 @@
 //! A core of formulas, with seeded sizes and noise, for the probes to recover.
 
-use codegen::isa::kernel::{ADDS, Filler, Kernel, LOOP_INSTRUCTIONS, PAIR_BLOCK_BYTES, Slots};
+use codegen::isa::kernel::{
+    ADDS, Filler, Kernel, LOOP_INSTRUCTIONS, PAIR_BLOCK_BYTES, SITES, Slots,
+};
 use fastrand::Rng;
 use types::error::Result;
 use types::events;
@@ -208,7 +210,9 @@ impl Synthetic {
                 );
             }
             Kernel::Guesses { random } => {
-                let misses = f64::from(random) * self.drawn(0.5);
+                // Random branches spoil the guesses of some steady ones.
+                let spoilt = f64::from(random.min(SITES - random)) / 2.0;
+                let misses = (f64::from(random) + spoilt) * self.drawn(0.5);
                 return (20.0 + penalty * misses, vec![(events::BR_MIS_PRED, misses)]);
             }
             Kernel::Chase => self.caches[0].cycles,

@@ -66,7 +66,7 @@ fn seeded_cores_are_recovered_under_noise() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// Some numbers of fillers take two cycles more, as gem5's do.
+/// Some numbers of fillers take two cycles more, and some past the window's edge hardly more, as gem5's do.
 struct Wobbling(Synthetic);
 
 impl Meter for Wobbling {
@@ -77,9 +77,15 @@ impl Meter for Wobbling {
     fn time(&mut self, kernels: &[Kernel]) -> Result<Vec<Result<Sample, String>>> {
         let mut samples = self.0.time(kernels)?;
         for (kernel, sample) in kernels.iter().zip(samples.iter_mut().flatten()) {
-            if let Kernel::Shadow { links: 1.., fillers } = kernel {
+            if let Kernel::Shadow { links: links @ 1.., fillers } = kernel {
                 let count: u32 = fillers.iter().map(|(_, count)| count).sum();
-                sample.cycles += if count % 16 >= 12 { 2.2 } else { 0.0 };
+                let past = f64::from(count + 2) - self.0.size("window.entries");
+                if (5.0..12.0).contains(&past) {
+                    let fitting = Kernel::Shadow { links: *links, fillers: Vec::new() };
+                    sample.cycles = self.0.run(&fitting).0 + 3.2;
+                } else if count % 16 >= 12 {
+                    sample.cycles += 2.2;
+                }
             }
         }
         Ok(samples)
@@ -87,12 +93,14 @@ impl Meter for Wobbling {
 }
 
 #[test]
-fn a_wobble_of_two_cycles_is_not_a_full_window() {
+fn a_wobble_of_two_cycles_does_not_move_the_windows_edge() {
     for seed in 0..8 {
         let mut core = Wobbling(Synthetic::seeded(seed));
         let found = run_on(&mut core, &Wanted::named(&["window".to_owned()]).unwrap(), &mut || ());
-        let [low, high] = found.unwrap().findings[0].range().unwrap();
-        assert!((low..=high).contains(&core.0.size("window.entries")), "{seed}: {low} to {high}");
+        let finding = &found.unwrap().findings[0];
+        let [low, high] = finding.range().unwrap();
+        assert!((low..=high).contains(&core.0.size("window.entries")), "{seed}: {finding:?}");
+        assert!(high < 1.3 * low || !finding.warnings.is_empty(), "{seed}: {finding:?}");
     }
 }
 

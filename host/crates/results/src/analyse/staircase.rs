@@ -167,18 +167,29 @@ impl Problem {
             .map(|trial| trial.index)
     }
 
-    fn with_one_more(&self, chosen: &[usize]) -> Option<Vec<usize>> {
-        let mut more = [chosen, &[self.best(chosen)?]].concat();
+    /// Moves each knee in turn to suit the others.
+    fn settled(&self, mut chosen: Vec<usize>) -> Vec<usize> {
         for _ in 0..SWEEPS {
-            let before = more.clone();
-            for place in 0..more.len() {
-                more[place] = self.best(&without(&more, place)).unwrap_or(more[place]);
+            let before = chosen.clone();
+            for place in 0..chosen.len() {
+                chosen[place] = self.best(&without(&chosen, place)).unwrap_or(chosen[place]);
             }
-            if more == before {
+            if chosen == before {
                 break;
             }
         }
-        Some(more)
+        chosen
+    }
+
+    fn with_one_more(&self, chosen: &[usize]) -> Option<Vec<usize>> {
+        Some(self.settled([chosen, &[self.best(chosen)?]].concat()))
+    }
+
+    /// Knees that move one at a time get stuck. One more ramp often frees them, and can then go.
+    fn with_one_less(&self, chosen: &[usize]) -> Vec<usize> {
+        let error = |ramps: &[usize]| self.solve(ramps).map_or(f64::MAX, |(_, error)| error);
+        let fewer = (0..chosen.len()).map(|place| without(chosen, place));
+        self.settled(fewer.min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or_default())
     }
 }
 
@@ -210,8 +221,10 @@ fn despiked(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
     }
     smooth[0].1 = smooth[0].1.min(smooth[1].1);
     // The last point has no neighbour to vouch for it, so it may only go on with a rise that has begun.
-    if let [.., (_, earlier), (_, before), (_, last)] = &mut smooth[..] {
-        *last = last.min(*before * (*before / *earlier).max(1.0).powi(4) * 1.05);
+    if let [.., earlier, before, last] = &mut smooth[..] {
+        let strides = (last.0 / before.0).ln() / (before.0 / earlier.0).ln();
+        let growth = (before.1 / earlier.1).max(1.0).powf(4.0 * strides.max(1.0));
+        last.1 = last.1.min(before.1 * growth * 1.05);
     }
     // A prefetcher that wakes makes a cost fall again, which says nothing of any size.
     let mut highest = 0.0f64;
@@ -234,13 +247,20 @@ impl Staircase {
             };
         }
         let (problem, count) = (Problem::of(&despiked(points), order), points.len() as f64);
+        let variance = |error: f64, ramps: usize| {
+            (error / (count - 1.0 - 2.0 * ramps as f64)).max(noise * noise)
+        };
         let criterion = |chosen: &[usize]| {
             let (heights, error) = problem.solve(chosen)?;
             let penalty = 2.0 * chosen.len() as f64 * count.ln();
-            heights
-                .iter()
-                .skip(1)
-                .all(|&rise| rise > 0.0)
+            // A ramp that the curve can do without could have its knee anywhere.
+            let is_needed = |place: usize| {
+                let allowed = error + VARIANCES * variance(error, chosen.len());
+                heights[place + 1] > 0.0
+                    && problem.solve(&without(chosen, place)).is_some_and(|it| it.1 > allowed)
+            };
+            (0..chosen.len())
+                .all(is_needed)
                 .then(|| count * (error / count + noise * noise).ln() + penalty)
         };
         let (mut chosen, mut trying) = (Vec::new(), Vec::new());
@@ -248,12 +268,14 @@ impl Staircase {
             && let Some(more) = problem.with_one_more(&trying)
         {
             trying = more;
-            if criterion(&trying).is_some_and(|score| Some(score) < criterion(&chosen)) {
-                chosen = trying.clone();
+            for ramps in [problem.with_one_less(&trying), trying.clone()] {
+                if criterion(&ramps).is_some_and(|score| Some(score) < criterion(&chosen)) {
+                    chosen = ramps;
+                }
             }
         }
         let (heights, error) = problem.solve(&chosen).expect("it was solved when it was chosen");
-        let variance = (error / (count - 1.0 - 2.0 * chosen.len() as f64)).max(noise * noise);
+        let variance = variance(error, chosen.len());
         let ramp = |(place, &index): (usize, &usize)| {
             let mut near = problem.scan(&without(&chosen, place));
             near.retain(|trial| trial.error <= error + VARIANCES * variance);

@@ -66,17 +66,19 @@ impl Estimate {
     pub fn roundest(self) -> Estimate {
         let nearest = self.value.round();
         let (low, high) = (self.low.ceil().min(nearest), self.high.floor().max(nearest));
-        let units = (0..40).rev().map(|power| f64::from(2).powi(power));
-        let mut multiples = units.flat_map(|unit| {
-            let (down, up) =
-                ((self.value / unit).floor() * unit, (self.value / unit).ceil() * unit);
-            if self.value - down <= up - self.value { [down, up] } else { [up, down] }
+        let units = (0..40).map(|power| f64::from(2).powi(power));
+        let multiples = units.flat_map(|unit| {
+            [(self.value / unit).floor() * unit, (self.value / unit).ceil() * unit]
         });
-        Estimate {
-            value: multiples.find(|it| (low..=high).contains(it)).unwrap_or(nearest),
-            low,
-            high,
-        }
+        let rank = |it: f64| {
+            let whole = it as u64;
+            let digits = whole.checked_ilog2().map_or(0, |top| top - whole.trailing_zeros());
+            (digits, (it - self.value).abs())
+        };
+        let roundest = multiples
+            .filter(|it| (low..=high).contains(it))
+            .min_by(|&a, &b| rank(a).partial_cmp(&rank(b)).expect("they lie in the range"));
+        Estimate { value: roundest.unwrap_or(nearest), low, high }
     }
 
     /// Whether its range is very wide, or leaves a choice between two powers of two.
@@ -138,13 +140,22 @@ impl Staircase {
     }
 }
 
+/// Second caches are built in 1, 3 or 5 times a power of two.
+fn holds_usual_size(low: f64, high: f64) -> bool {
+    [1.0, 3.0, 5.0].into_iter().any(|odd| (high / odd).log2().floor() >= (low / odd).log2())
+}
+
 /// The size of each cache, and a doubt about it. `shared` is the order of the visits, if an operating
 /// system placed the pages and runs other work.
 pub fn cache_sizes(steps: &[Step], shared: Option<Order>) -> Vec<(Estimate, Option<&'static str>)> {
     let (mut nearer, mut has_crept) = (0.0, false);
     let size = |(index, step): (usize, &Step)| {
         // A cache that holds only what the one before it has dropped seems as large as both.
-        let low = (step.size.low - nearer).max(step.size.low / 2.0);
+        let least = (step.size.low - nearer).max(step.size.low / 2.0);
+        let is_as_it_seems = index == 1
+            && holds_usual_size(step.size.low, step.size.high)
+            && !holds_usual_size(least, step.size.low);
+        let low = if is_as_it_seems { step.size.low } else { least };
         let sharp = Estimate {
             low,
             high: step.size.high + if index > 0 { FIRMWARE_BYTES } else { 0.0 },
@@ -187,6 +198,7 @@ mod tests {
         assert_eq!(value(50_000.0, 47_000.0, 52_000.0), 49_152.0);
         assert_eq!(value(290.0, 250.0, 300.0), 256.0);
         assert_eq!(value(16.2, 16.1, 16.4), 16.0);
+        assert_eq!(value(8.1, 7.8, 16.5), 8.0);
     }
 
     #[test]
@@ -207,6 +219,68 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_last_point_far_past_close_ones_is_no_spike() {
+        let depths = [2.0, 4.0, 8.0, 9.0, 10.0, 11.0, 12.0, 15.0, 16.0, 32.0];
+        let points = depths.map(|depth: f64| (depth, 1.0 + 2.0 * (1.0 - 8.0 / depth).max(0.0)));
+        let steps = Staircase::fit(&points, Order::Cyclic, 0.01).steps(|_, _| true);
+        let sizes = Vec::from_iter(steps.iter().map(|step| step.size.roundest()));
+        assert_eq!(sizes, [Estimate::exactly(8.0)]);
+    }
+
+    #[test]
+    fn a_steep_ramp_and_a_gentle_one_close_behind_are_told_apart() {
+        let depths = [
+            2, 3, 4, 6, 8, 12, 16, 24, 32, 34, 38, 40, 44, 48, 52, 54, 56, 58, 64, 84, 96, 128,
+            192, 256,
+        ];
+        let points = depths.map(f64::from).map(|depth| {
+            let missing = |size: f64| (1.0 - size / depth).max(0.0);
+            (depth, 2.0 + 2.0 * (5.0 * missing(32.0)).min(1.0) + 8.0 * missing(50.0))
+        });
+        let staircase = Staircase::fit(&points, Order::Cyclic, 0.01);
+        assert_eq!(Vec::from_iter(staircase.ramps.iter().map(|it| it.knee.round())), [32.0, 50.0]);
+    }
+
+    /// The curve is of gem5's caches of 32 and 512 KiB.
+    #[test]
+    fn a_cache_that_misses_early_when_it_is_just_full_keeps_its_size() {
+        #[rustfmt::skip]
+        let points = [
+            (2, 3.98), (4, 3.98), (8, 3.98), (16, 3.98), (30, 4.19), (31, 4.35), (32, 4.35), (34, 5.2), (36, 6.01),
+            (38, 6.65), (40, 7.44), (48, 9.83), (50, 9.74), (64, 12.0), (128, 15.98), (256, 18.16), (464, 21.93),
+            (496, 25.29), (512, 45.39), (576, 58.44), (608, 72.5), (704, 100.51), (736, 107.52), (768, 122.31),
+            (960, 160.91), (1024, 175.51), (2048, 252.09),
+        ];
+        let points = points.map(|(kib, cycles)| (1024.0 * f64::from(kib), cycles));
+        let sizes = cache_sizes(&Staircase::fit(&points, Order::Random, 0.01).cache_steps(), None);
+
+        assert_eq!(sizes.len(), 2);
+        for ((size, doubt), kib) in sizes.into_iter().zip([32.0, 512.0]) {
+            assert_eq!((size.value, doubt), (1024.0 * kib, None));
+            assert!(size.low > 0.85 * size.value && size.high < 1.15 * size.value, "{size:?}");
+        }
+    }
+
+    #[test]
+    fn a_second_caches_range_reaches_down_only_to_a_size_that_is_built() {
+        let range = |first: f64, seeming: f64| {
+            let point = |step: i32| {
+                let kib = 4.0 * 1.1f64.powi(step);
+                let missing = |size: f64| (1.0 - size / kib).max(0.0);
+                (1024.0 * kib, 4.0 + 10.0 * missing(first) + 200.0 * missing(seeming))
+            };
+            let staircase =
+                Staircase::fit(&Vec::from_iter((0..70).map(point)), Order::Random, 0.01);
+            let size = cache_sizes(&staircase.cache_steps(), None)[1].0;
+            size.low / 1024.0..size.high / 1024.0
+        };
+        assert!(range(32.0, 256.0).start > 230.0);
+        assert!(range(32.0, 288.0).contains(&256.0));
+        assert!(range(64.0, 320.0).contains(&256.0));
+        assert!(range(64.0, 256.0).contains(&192.0));
     }
 
     /// A line of the file is a chip, a core, a program, the documented sizes in KiB, the first
