@@ -183,16 +183,17 @@ pub fn queues(prober: &mut Prober, found: &mut Probes) -> Probed {
     let (registers, others) =
         (sizes[0].1.max(sizes[1].1), sizes[2].1 / sizes.iter().map(|it| it.1).sum::<f64>());
     let (mut blend, smaller) = limit(prober, "window of mixed work", sizes, 2, most.max(3))?;
-    found.findings.push(match smaller {
+    // No-ops that share entries do so at least in pairs. A nearer limit is some other queue's.
+    found.findings.push(match smaller.filter(|entries| window.value >= 1.8 * entries.value) {
         Some(entries) if entries.value * (1.0 - others) > 1.1 * registers => {
             blend.place("window.entries", entries)
         }
         // No more results fit than of one kind alone, as when all come from one pool of registers.
-        Some(entries) if window.value >= 1.8 * entries.value => {
+        Some(entries) => {
             let either = nops.place("window.entries", Estimate { low: entries.low, ..window });
             warned(either, Some("far less mixed work fits, so no-ops may be sharing entries"))
         }
-        _ => nops.place("window.entries", window),
+        None => nops.place("window.entries", window),
     });
     found.curves.extend([nops.curve, blend.curve]);
     Ok(())

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use shared::caches::Cache;
 use shared::region::Role;
 use types::experiment::{Contents, InstructionSet, Pattern};
+use types::probe::Finding;
 use types::timing::Timing;
 
 use super::caches::LEVELS;
@@ -66,6 +67,21 @@ fn seeded_cores_are_recovered_under_noise() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+fn window_of(meter: &mut dyn Meter) -> Finding {
+    let wanted = Wanted::named(&["window".to_owned()]).unwrap();
+    run_on(meter, &wanted, &mut || ()).unwrap().findings.remove(0)
+}
+
+#[test]
+fn neither_shared_registers_nor_shared_entries_pass_for_the_window() {
+    for seed in 0..300 {
+        let mut core = Synthetic::seeded(seed);
+        let finding = window_of(&mut core);
+        let [low, high] = finding.range().unwrap();
+        assert!((low..=high).contains(&core.size("window.entries")), "{seed}: {finding:?}");
+    }
+}
+
 /// Some numbers of fillers take two cycles more, and some past the window's edge hardly more, as gem5's do.
 struct Wobbling(Synthetic);
 
@@ -96,8 +112,7 @@ impl Meter for Wobbling {
 fn a_wobble_of_two_cycles_does_not_move_the_windows_edge() {
     for seed in 0..8 {
         let mut core = Wobbling(Synthetic::seeded(seed));
-        let found = run_on(&mut core, &Wanted::named(&["window".to_owned()]).unwrap(), &mut || ());
-        let finding = &found.unwrap().findings[0];
+        let finding = window_of(&mut core);
         let [low, high] = finding.range().unwrap();
         assert!((low..=high).contains(&core.0.size("window.entries")), "{seed}: {finding:?}");
         assert!(high < 1.3 * low || !finding.warnings.is_empty(), "{seed}: {finding:?}");
@@ -152,8 +167,7 @@ impl Meter for Disguised<'_> {
 fn the_analysis_itself_finds_no_size_in_an_emulators_curves() {
     let mut bench = bench_of(connect::on_qemu("cortex-a72", &LinkOptions::default()).unwrap());
     let found = probe_all(&mut Disguised(BenchMeter::new(&mut bench, None).unwrap()));
-    let is_size =
-        |finding: &&types::probe::Finding| ["bytes", "entries", "ways"].contains(&finding.unit());
+    let is_size = |finding: &&Finding| ["bytes", "entries", "ways"].contains(&finding.unit());
     let sizes: Vec<_> =
         found.findings.iter().filter(is_size).filter(|it| it.value.is_some()).collect();
     assert!(
