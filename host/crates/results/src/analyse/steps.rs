@@ -4,6 +4,10 @@ use super::staircase::{Order, Ramp, Staircase};
 
 /// Ramps whose knees are closer than this are one soft step.
 const SAME_STEP: f64 = 2.3;
+/// Knees closer than this are one cache's edge, which no single ramp happens to fit.
+const SAME_EDGE: f64 = 1.4;
+/// The cache before it may keep some lines apart, which adds to such an edge's mean.
+const LEAST_OF_MEAN: f64 = 0.9;
 /// A ramp with less of its step's rise says nothing of where the step lies.
 const LEAST_SHARE: f64 = 0.25;
 /// A probe's own code and state take a few entries, and the knee is tried only every 2%.
@@ -38,6 +42,8 @@ pub struct Estimate {
 pub struct Step {
     /// The most that fits.
     pub size: Estimate,
+    /// The same, if it is a cache's and several ramps share its edge.
+    pub shared_edge: Option<Estimate>,
     pub below: f64,
     /// The cost once nothing fits.
     pub above: Estimate,
@@ -119,8 +125,21 @@ impl Staircase {
                 let mut onwards = std::iter::successors(Some(first.knee), |x| Some(x * 1.02));
                 onwards.find(|&x| cost(ramps, x) >= share * rise).expect("a ramp nears its rise")
             };
+            // Each of those knees could lie far off if the others made up for it. Their mean is firm,
+            // since far past them the share that hits is that mean over the footprint.
+            let shared_edge = (main.len() > 1 && last.knee < SAME_EDGE * first.knee).then(|| {
+                let mean = main.iter().map(|it| it.rise * it.knee).sum::<f64>()
+                    / main.iter().map(|it| it.rise).sum::<f64>();
+                let with_lesser = sum(|it| it.rise * it.knee) / rise;
+                Estimate {
+                    value: mean,
+                    low: LEAST_OF_MEAN * mean,
+                    high: MARGINS[1] * mean.max(with_lesser),
+                }
+            });
             Some(Step {
                 size: Estimate { value: first.knee, low, high: MARGINS[1] * last.knees[1] },
+                shared_edge,
                 below: start,
                 above: Estimate {
                     value: start + rise,
@@ -136,7 +155,8 @@ impl Staircase {
 
     /// The steps of a curve of latency against footprint that are caches.
     pub fn cache_steps(&self) -> Vec<Step> {
-        self.steps(|below, above| above >= NEXT_CACHE * below)
+        let steps = self.steps(|below, above| above >= NEXT_CACHE * below).into_iter();
+        steps.map(|step| Step { size: step.shared_edge.unwrap_or(step.size), ..step }).collect()
     }
 }
 
@@ -244,23 +264,33 @@ mod tests {
         assert_eq!(Vec::from_iter(staircase.ramps.iter().map(|it| it.knee.round())), [32.0, 50.0]);
     }
 
-    /// The curve is of gem5's caches of 32 and 512 KiB.
+    /// The curves are of gem5's caches, in KiB and cycles.
     #[test]
     fn a_cache_that_misses_early_when_it_is_just_full_keeps_its_size() {
         #[rustfmt::skip]
-        let points = [
-            (2, 3.98), (4, 3.98), (8, 3.98), (16, 3.98), (30, 4.19), (31, 4.35), (32, 4.35), (34, 5.2), (36, 6.01),
-            (38, 6.65), (40, 7.44), (48, 9.83), (50, 9.74), (64, 12.0), (128, 15.98), (256, 18.16), (464, 21.93),
-            (496, 25.29), (512, 45.39), (576, 58.44), (608, 72.5), (704, 100.51), (736, 107.52), (768, 122.31),
-            (960, 160.91), (1024, 175.51), (2048, 252.09),
+        let curves = [
+            ([32.0, 512.0], [
+                (2, 3.98), (4, 3.98), (8, 3.98), (16, 3.98), (30, 4.19), (31, 4.35), (32, 4.35), (34, 5.2), (36, 6.01),
+                (38, 6.65), (40, 7.44), (48, 9.83), (50, 9.74), (64, 12.0), (128, 15.98), (256, 18.16), (464, 21.93),
+                (496, 25.29), (512, 45.39), (576, 58.44), (608, 72.5), (704, 100.51), (736, 107.52), (768, 122.31),
+                (960, 160.91), (1024, 175.51), (2048, 252.09),
+            ]),
+            ([32.0, 256.0], [
+                (2, 3.98), (4, 3.98), (8, 3.98), (16, 3.98), (30, 4.41), (32, 4.57), (34, 5.38), (36, 6.41), (38, 6.93),
+                (46, 8.98), (48, 9.83), (64, 12.14), (128, 15.96), (168, 17.19), (200, 17.96), (216, 18.71), (232, 19.97),
+                (248, 25.56), (256, 43.16), (272, 42.35), (288, 51.08), (320, 68.92), (352, 93.64), (448, 138.9),
+                (480, 153.01), (512, 166.17), (1024, 245.03),
+            ]),
         ];
-        let points = points.map(|(kib, cycles)| (1024.0 * f64::from(kib), cycles));
-        let sizes = cache_sizes(&Staircase::fit(&points, Order::Random, 0.01).cache_steps(), None);
-
-        assert_eq!(sizes.len(), 2);
-        for ((size, doubt), kib) in sizes.into_iter().zip([32.0, 512.0]) {
-            assert_eq!((size.value, doubt), (1024.0 * kib, None));
-            assert!(size.low > 0.85 * size.value && size.high < 1.15 * size.value, "{size:?}");
+        for (configured, points) in curves {
+            let points = points.map(|(kib, cycles)| (1024.0 * f64::from(kib), cycles));
+            let staircase = Staircase::fit(&points, Order::Random, 0.01);
+            let sizes = cache_sizes(&staircase.cache_steps(), None);
+            assert_eq!(sizes.len(), 2);
+            for ((size, doubt), kib) in sizes.into_iter().zip(configured) {
+                assert_eq!((size.value, doubt), (1024.0 * kib, None));
+                assert!(size.low > 0.85 * size.value && size.high < 1.15 * size.value, "{size:?}");
+            }
         }
     }
 
