@@ -16,6 +16,9 @@ use crate::report::{percent, pipeline as text};
 
 const FIGURES_A_PART: usize = 128;
 
+/// The pair, its cycles side by side and apart, and whether it fuses.
+type FusionRow<'a> = (&'a str, Option<f64>, Option<f64>, Option<bool>);
+
 #[derive(Serialize)]
 struct Shown<'a> {
     facts: Vec<(String, String)>,
@@ -29,8 +32,7 @@ struct Shown<'a> {
     forwarding: Table<(usize, &'a str, usize, &'a str, f64)>,
     /// The producer, its result, the kind of consumer, and the cycles.
     deliveries: Table<(&'a str, &'a str, &'static str, f64)>,
-    /// The pair, its cycles side by side and apart, and whether it fuses.
-    fusion: Table<(&'a str, Option<f64>, Option<f64>, Option<bool>)>,
+    fusion: Table<FusionRow<'a>>,
     consumers: [&'static str; 6],
 }
 
