@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use types::error::{Blame, Error, Result};
+use types::lock::Lock;
 
 use crate::link::Link;
 use crate::link::line::{Line, WRITE_TIMEOUT, in_use, refusal};
@@ -23,7 +24,7 @@ pub struct Port {
     pub baud: u32,
     route: Route,
     /// They outlast the line, so nobody takes a board that is being power-cycled.
-    _claims: Vec<File>,
+    _claims: Vec<Lock>,
 }
 
 enum Route {
@@ -150,13 +151,12 @@ impl Port {
     }
 }
 
-fn lock(place: &str) -> Result<File, TryLockError> {
+fn lock(place: &str) -> Result<Lock, TryLockError> {
     let digest = hex::encode(&Sha256::digest(place)[..8]);
     let path = std::env::temp_dir().join(format!("barebench-port-{digest}.lock"));
     // Another user's file can be read and locked, but not written.
     let file = File::create_new(&path).or_else(|_| File::open(&path));
-    let file = file.map_err(TryLockError::Error)?;
-    file.try_lock().map(|()| file)
+    Lock::exclusive(file.map_err(TryLockError::Error)?)
 }
 
 fn connect(addresses: &[SocketAddr]) -> io::Result<TcpStream> {

@@ -8,6 +8,7 @@ pub mod experiment;
 pub mod form;
 pub mod identity;
 pub mod key;
+pub mod lock;
 pub mod outcome;
 pub mod pipeline;
 pub mod probe;
@@ -21,7 +22,5 @@ pub mod suggest;
 pub mod suspects;
 pub mod text;
 pub mod timing;
-
 pub mod trial;
-
 pub mod working;

@@ -9,6 +9,7 @@ use types::description::ModelName;
 use types::error::{Blame, Error, Result};
 use types::experiment::InstructionSet;
 use types::identity::Identity;
+use types::lock::Lock;
 
 use super::tables::Store;
 
@@ -40,8 +41,8 @@ impl Store {
 
     /// Opens a campaign that nothing is adding to, and keeps it so.
     pub fn open_at_rest(path: &Path) -> Result<Store> {
-        let lock = File::open(path).blame_input(format_args!("cannot open {}", path.display()))?;
-        locked(lock.try_lock_shared(), &path.display().to_string())?;
+        let file = File::open(path).blame_input(format_args!("cannot open {}", path.display()))?;
+        let lock = locked(Lock::shared(file), &path.display().to_string())?;
         Ok(Store { _lock: Some(lock), ..Store::open(path)? })
     }
 
@@ -53,12 +54,12 @@ impl Store {
                 "a campaign cannot go to standard output; name a file, or drop -o".to_owned(),
             ));
         }
-        let lock = File::options()
+        let file = File::options()
             .append(true)
             .create(true)
             .open(path)
             .blame_input(format_args!("cannot write {origin}"))?;
-        locked(lock.try_lock(), &origin)?;
+        let lock = locked(Lock::exclusive(file), &origin)?;
         let connection = connect(path)?;
         let stored = read_identity(&connection, &origin)?;
         if let Some(difference) = stored.as_ref().and_then(|stored| stored.mismatch(&identity)) {
@@ -91,7 +92,7 @@ impl Store {
     }
 }
 
-fn locked(attempt: Result<(), TryLockError>, origin: &str) -> Result<()> {
+fn locked(attempt: Result<Lock, TryLockError>, origin: &str) -> Result<Lock> {
     match attempt {
         Err(TryLockError::WouldBlock) => {
             Err(Error::Input(format!("{origin} is in use by another barebench")))

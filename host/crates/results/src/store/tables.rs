@@ -1,7 +1,6 @@
 //! Reading and writing the rows of a campaign.
 
 use std::fmt::Display;
-use std::fs::File;
 
 use rusqlite::Row;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -10,6 +9,7 @@ use serde::Serialize;
 use types::error::{Blame, Result};
 use types::identity::Identity;
 use types::key::Key;
+use types::lock::Lock;
 use types::outcome::Outcome;
 use types::pipeline::Pipeline;
 use types::recipe::FormRecipe;
@@ -27,7 +27,7 @@ pub struct Store {
     pub(super) origin: String,
     pub identity: Identity,
     /// Closed after the connection, for closing any handle on a file drops SQLite's own locks.
-    pub(super) _lock: Option<File>,
+    pub(super) _lock: Option<Lock>,
 }
 
 /// Marks the experiment of this key as timed by an earlier build of LLVM.
