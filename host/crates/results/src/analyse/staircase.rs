@@ -19,6 +19,8 @@ const NEAR: f64 = 1.07;
 const MOST_FALL: f64 = 0.96;
 /// A cache holds what hits in it, so its size cannot lie far below the fit's, wherever the points are.
 const LEAST_OF_FIT: f64 = 0.7;
+/// Stray lines make a footprint this many times as uncertain as its cost, so steep points count less.
+const BLUR: f64 = 2.0;
 const FEWEST_POINTS: usize = 4;
 
 /// The order in which a probe visits its entries, which decides how fast it starts to miss.
@@ -90,7 +92,7 @@ pub struct Staircase {
     pub end: f64,
 }
 
-/// The weighted problem. Each row is divided by its cost, so that errors are shares.
+/// The weighted problem. Each row is divided by its cost and its slope, so that errors are shares.
 struct Problem {
     costs: DVector<f64>,
     level: DVector<f64>,
@@ -114,8 +116,13 @@ impl Problem {
         let candidates: Vec<_> =
             knees.flat_map(|knee| order.shapes().iter().map(move |&shape| (knee, shape))).collect();
         let least = points.iter().map(|&(_, y)| y).fold(0.0, f64::max) / 1000.0 + f64::MIN_POSITIVE;
-        let level =
-            DVector::from_iterator(points.len(), points.iter().map(|&(_, y)| 1.0 / y.max(least)));
+        let level = DVector::from_fn(points.len(), |row, _| {
+            let (before, after) =
+                (points[row.saturating_sub(1)], points[(row + 1).min(points.len() - 1)]);
+            let slope = (after.1 - before.1) / (after.0 / before.0).ln();
+            let blur = if order == Order::Random { BLUR * slope } else { 0.0 };
+            1.0 / points[row].1.max(least).hypot(blur)
+        });
         Problem {
             costs: DVector::from_fn(points.len(), |row, _| points[row].1 * level[row]),
             columns: DMatrix::from_fn(points.len(), candidates.len(), |row, column| {
