@@ -129,7 +129,7 @@ fn insn_bench_is_matched_by_name_and_takes_the_usual_options() {
         json!([["FMLAv4f32", 1], ["MADDXrrr", 0]])
     );
     let csv = desk.compare(INSN_BENCH, &["--format", "csv"]).stdout;
-    assert!(csv.lines().nth(1).unwrap().ends_with(",insn_bench_aarch64,madd"), "{csv}");
+    assert!(csv.lines().nth(1).unwrap().ends_with(",insn_bench_aarch64,madd,"), "{csv}");
 }
 
 #[test]
