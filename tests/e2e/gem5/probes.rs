@@ -67,7 +67,7 @@ fn with_a_stride_prefetcher_at_the_second_cache() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_short_lines_and_no_prefetcher() {
-    let settings = "core.dcache.size='12kB'; core.dcache.assoc=6; l2.size='256kB'; l2.assoc=16; \
+    let settings = "core.dcache.size='20kB'; core.dcache.assoc=5; l2.size='256kB'; l2.assoc=4; \
         l2._sim_objects[0].prefetcher=__import__('m5').params.NULL; core.icache.size='32kB'; \
         core.mmu.dtb.size=48; core.mmu.l2_shared.size=192; core.branchPred.ras.numEntries=24; \
         core.branchPred.btb.numEntries=1024; core.numROBEntries=48; core.LQEntries=12; \
