@@ -56,7 +56,7 @@ fn check(title: &str, gem5: Gem5) {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_a_stride_prefetcher_at_the_second_cache() {
-    let settings = "core.dcache.size='24kB'; core.dcache.assoc=3; l2.size='256kB'; l2.assoc=8; \
+    let settings = "core.dcache.size='28kB'; core.dcache.assoc=7; l2.size='256kB'; l2.assoc=4; \
         core.icache.size='24kB'; core.icache.assoc=3; core.mmu.dtb.size=32; \
         core.mmu.l2_shared.size=160; core.branchPred.ras.numEntries=12; \
         core.branchPred.btb.numEntries=512; core.numROBEntries=80; core.LQEntries=24; \
@@ -67,7 +67,7 @@ fn with_a_stride_prefetcher_at_the_second_cache() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_short_lines_and_no_prefetcher() {
-    let settings = "core.dcache.size='20kB'; core.dcache.assoc=5; l2.size='256kB'; l2.assoc=4; \
+    let settings = "core.dcache.size='16kB'; core.dcache.assoc=8; l2.size='256kB'; l2.assoc=8; \
         l2._sim_objects[0].prefetcher=__import__('m5').params.NULL; core.icache.size='32kB'; \
         core.mmu.dtb.size=48; core.mmu.l2_shared.size=192; core.branchPred.ras.numEntries=24; \
         core.branchPred.btb.numEntries=1024; core.numROBEntries=48; core.LQEntries=12; \
@@ -78,9 +78,9 @@ fn with_short_lines_and_no_prefetcher() {
 #[test]
 #[ignore = "needs gem5; `make check-gem5` runs it"]
 fn with_long_lines_and_prefetchers_at_both_caches() {
-    let settings = "core.dcache.size='16kB'; core.dcache.assoc=4; \
+    let settings = "core.dcache.size='12kB'; core.dcache.assoc=3; \
         core.dcache._sim_objects[0].prefetcher=__import__('m5').objects.TaggedPrefetcher(); \
-        l2.size='512kB'; l2.assoc=8; core.icache.size='12kB'; core.icache.assoc=3; \
+        l2.size='256kB'; l2.assoc=16; core.icache.size='12kB'; core.icache.assoc=3; \
         core.mmu.dtb.size=16; core.mmu.l2_shared.size=96; core.branchPred.ras.numEntries=32; \
         core.branchPred.btb.numEntries=128; core.numROBEntries=144; core.LQEntries=48; \
         core.SQEntries=36; core.numPhysVecRegs=128";

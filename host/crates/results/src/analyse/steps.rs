@@ -8,6 +8,8 @@ const SAME_STEP: f64 = 2.3;
 const SAME_EDGE: f64 = 1.4;
 /// The cache before it may keep some lines apart, which adds to such an edge's mean.
 const LEAST_OF_MEAN: f64 = 0.9;
+/// Lines that prefetchers bring by luck make a farther cache seem a little larger than it is.
+const LEAST_OF_SEEMING: f64 = 0.92;
 /// A ramp with less of its step's rise says nothing of where the step lies.
 const LEAST_SHARE: f64 = 0.25;
 /// A probe's own code and state take a few entries, and the knee is tried only every 2%.
@@ -170,17 +172,17 @@ fn holds_usual_size(low: f64, high: f64) -> bool {
 pub fn cache_sizes(steps: &[Step], shared: Option<Order>) -> Vec<(Estimate, Option<&'static str>)> {
     let (mut nearer, mut has_crept) = (0.0, false);
     let size = |(index, step): (usize, &Step)| {
+        let mut seeming = step.size;
+        if index > 0 {
+            seeming.low = seeming.low.min(LEAST_OF_SEEMING * seeming.value);
+            seeming.high = seeming.high.max(seeming.high / MARGINS[1] + FIRMWARE_BYTES);
+        }
         // A cache that holds only what the one before it has dropped seems as large as both.
-        let least = (step.size.low - nearer).max(step.size.low / 2.0);
+        let least = (seeming.low - nearer).max(seeming.low / 2.0);
         let is_as_it_seems = index == 1
-            && holds_usual_size(step.size.low, step.size.high)
-            && !holds_usual_size(least, step.size.low);
-        let low = if is_as_it_seems { step.size.low } else { least };
-        let sharp = Estimate {
-            low,
-            high: step.size.high + if index > 0 { FIRMWARE_BYTES } else { 0.0 },
-            ..step.size
-        };
+            && holds_usual_size(seeming.low, step.size.high)
+            && !holds_usual_size(least, seeming.low);
+        let sharp = Estimate { low: if is_as_it_seems { seeming.low } else { least }, ..seeming };
         // Scattered pages fill some sets before others, so misses start early.
         let high =
             shared.map_or(sharp.high, |order| sharp.high.max(step.surely_past[order as usize]));
